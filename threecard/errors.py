@@ -1,0 +1,29 @@
+"""What threecard raises on purpose. Each message is written to be shown to a user as it is."""
+
+
+class ThreecardError(Exception):
+    """The base of every error that threecard raises on purpose."""
+
+
+class BadInput(ThreecardError, ValueError):
+    """A value that cannot be used. `field` names the setting that held it, where one did."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFound(ThreecardError, LookupError):
+    """There is no such store or game."""
+
+
+class Conflict(ThreecardError):
+    """A sound request that the present state of the game or the store does not allow."""
+
+
+class Unavailable(ThreecardError):
+    """A database, a server or a file could not be reached, read or written."""
+
+
+class CheckFailed(ThreecardError):
+    """The work cannot go on because the log is damaged, forged or behind its checkpoint."""
