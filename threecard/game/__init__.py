@@ -1,0 +1,1 @@
+"""The game as events. Pure: time and randomness are arguments."""

@@ -1,0 +1,75 @@
+"""What the read models should hold for a game. The writer, the rebuild and the audit share this."""
+
+from functools import lru_cache
+from typing import Literal
+
+from threecard.cards.shuffles import CHOSEN
+from threecard.game.events import GameEnded
+from threecard.game.state import STACKED, Game
+
+DeckKind = Literal["random", "chosen seed", "stacked", "table"]
+
+# id, status, started_at, rules, deck, players, rounds, wins, winners, deadline
+GameRow = tuple[int, str, int, str, str, int, int, str, str, int | None]
+SeatRow = tuple[int, int, str]  # game_id, player, name
+
+
+def deck_kind(game: Game) -> DeckKind:
+    if game.setup.table:
+        return "table"
+    if game.algorithm == STACKED:
+        return "stacked"
+    return "chosen seed" if game.algorithm == CHOSEN else "random"
+
+
+def deadline_of(game: Game, last_event_at: int) -> int | None:
+    """When an open table stops waiting, in milliseconds."""
+    timeout = game.setup.timeout
+    if game.status != "open" or not isinstance(timeout, int):
+        return None
+    return last_event_at + timeout * 1000
+
+
+@lru_cache(maxsize=256)
+def _spaced(numbers: tuple[int, ...]) -> str:
+    return " ".join(map(str, numbers))
+
+
+def game_row(game_id: int, game: Game, started_at: int, last_event_at: int) -> GameRow:
+    return (
+        game_id,
+        game.status,
+        started_at,
+        game.setup.rules.name,
+        deck_kind(game),
+        game.setup.players,
+        len(game.rounds),
+        _spaced(tuple(game.wins)),
+        _spaced(game.ending.winners) if type(game.ending) is GameEnded else "",
+        deadline_of(game, last_event_at),
+    )
+
+
+def seat_rows(game_id: int, game: Game) -> list[SeatRow]:
+    return [(game_id, seat, name) for seat, name in enumerate(game.names, 1)] if game.names else []
+
+
+class Scores(dict[str, list[int]]):
+    """Rounds won, tied and lost, by name."""
+
+    def add_game(self, game: Game, sign: int = 1) -> None:
+        """Count a game's scored rounds, or with a sign of -1 take them out again."""
+        rounds = len(game.rounds)
+        if not rounds or game.status == "voided":
+            return
+        for seat, wins in enumerate(game.wins):
+            ties = game.ties[seat]
+            self.add(game.name_of(seat + 1), sign * (wins - ties), sign * ties, sign * (rounds - wins))
+
+    def add(self, name: str, won: int, tied: int, lost: int) -> None:
+        if (score := self.get(name)) is None:
+            self[name] = [won, tied, lost]
+        else:
+            score[0] += won
+            score[1] += tied
+            score[2] += lost
