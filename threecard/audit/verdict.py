@@ -1,0 +1,127 @@
+"""What an audit says: its findings, what it checked, and what it could not show."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from msgspec import Struct
+
+from threecard.game.events import GameAbandoned
+from threecard.game.state import Game
+
+MAX_FINDINGS = 1000
+
+
+class Problem(StrEnum):
+    """The stable codes of findings."""
+
+    GAME_MISSING = "game-missing"
+    EVENT_NUMBERING = "event-numbering"
+    STRAY_ROW = "stray-row"
+    BAD_TIME = "bad-time"
+    HASH_MISMATCH = "hash-mismatch"
+    MALFORMED_EVENT = "malformed-event"
+    ILLEGAL_EVENT = "illegal-event"
+    WRONG_CARD = "wrong-card"
+    WRONG_RESULT = "wrong-result"
+    WRONG_REPORT = "wrong-report"
+    GAME_INCOMPLETE = "game-incomplete"
+    UNSUPPORTED_FORMAT = "unsupported-format"
+    LEAF_MISSING = "leaf-missing"
+    LEAF_MISMATCH = "leaf-mismatch"
+    LEAF_NUMBERING = "leaf-numbering"
+    LEAF_ORDER = "leaf-order"
+    TREE_MISMATCH = "tree-mismatch"
+    BAD_PROOF = "bad-proof"
+    READ_MODEL = "read-model"
+    GUARD_MISSING = "guard-missing"
+    WRONG_ORIGIN = "wrong-origin"
+    BEHIND_CHECKPOINT = "behind-checkpoint"
+    CHECKPOINT_MISMATCH = "checkpoint-mismatch"
+    BAD_SIGNATURE = "bad-signature"
+    MALFORMED_LINE = "malformed-line"
+    FILE_INCOMPLETE = "file-incomplete"
+
+
+class Finding(Struct, frozen=True):
+    """One thing that does not hold. `line` is its place in a file."""
+
+    game: int | None
+    seq: int | None
+    problem: str
+    message: str
+    line: int | None = None
+
+
+def finding(problem: Problem, message: str, game: int | None = None, seq: int | None = None) -> Finding:
+    """A finding whose message begins with its place."""
+    if game is not None:
+        message = f"Game {game}{'' if seq is None else f', event {seq}'}: {message}"
+    return Finding(game, seq, problem.value, message)
+
+
+def missing_games(first: int, last: int) -> Finding:
+    others = "" if first == last else f" So are the games after it, up to {last}."
+    message = f"it is missing, though games are numbered without gaps.{others}"
+    return finding(Problem.GAME_MISSING, message, first)
+
+
+class Tally(Struct, kw_only=True):
+    """What has been checked and found."""
+
+    games: int = 0
+    events: int = 0
+    findings: list[Finding] = []
+    findings_omitted: int = 0
+    open_tables: int = 0
+    abandoned_tables: int = 0
+    abandoned_after_commitments: int = 0
+    voided_games: int = 0
+
+    def report(self, findings: Iterable[Finding]) -> None:
+        for each in findings:
+            if len(self.findings) < MAX_FINDINGS:
+                self.findings.append(each)
+            elif each.problem == Problem.UNSUPPORTED_FORMAT or self._has_damage():
+                self.findings_omitted += 1
+            else:
+                # A crowd of games from a newer release must not hide a forgery.
+                self.findings.append(each)
+
+    def _has_damage(self) -> bool:
+        return any(each.problem != Problem.UNSUPPORTED_FORMAT for each in reversed(self.findings))
+
+    def count_status(self, game: Game) -> None:
+        self.open_tables += game.status == "open" and game.setup.table
+        self.voided_games += game.status == "voided"
+        self.abandoned_tables += type(game.ending) is GameAbandoned
+        self.abandoned_after_commitments += game.abandoned_after_commitments
+
+    def absorb(self, other: "Tally") -> None:
+        self.report(other.findings)
+        for field in Tally.__struct_fields__:
+            if field != "findings":
+                setattr(self, field, getattr(self, field) + getattr(other, field))
+
+
+class Verdict(Tally, kw_only=True):
+    """The outcome of an audit or a verification."""
+
+    ok: bool = False
+    signature_checked: bool = False
+    origin: str | None = None
+    size: int = 0
+    root: str | None = None
+    checked: list[str] = []
+    caveats: list[str] = []
+
+
+GAME_CHECKS = (
+    "1. numbering: no game or event is missing or repeated",
+    "2. hashes: every event's hash follows from its record and the one before",
+    "3. play: every move is legal, every card is the one that its seed or deck gives, "
+    "and every result and report follows from the cards",
+)
+LEAF_CHECK = "4. leaves: each append has its leaf, and there is no other"
+TREE_CHECK = "5. tree: the Merkle tree follows from the leaves"
+READ_MODEL_CHECK = "6. read models: they say what the events say"
+GUARD_CHECK = "7. guards: the database refuses changes to the log"

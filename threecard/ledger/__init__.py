@@ -1,0 +1,1 @@
+"""Tamper evidence: hash chains, the Merkle tree, signed notes and files. It knows no cards."""

@@ -1,0 +1,155 @@
+"""The log's Merkle tree (RFC 6962, section 2.1), and its proofs.
+
+A leaf's data is the ASCII text `GAME SEQ HASH` of an append's last event.
+
+Only every fourth level of the tree is stored. Tier 0 is the leaves, and a node of tier t + 1
+covers sixteen of tier t. So fifteen appends in sixteen store no node, and any root or proof still
+takes O(log n) reads.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import sha256
+from typing import Self
+
+FANOUT = 16
+EMPTY_ROOT = sha256().digest()
+
+Node = tuple[int, int, bytes]  # tier, position, hash
+ReadTier = Callable[[int, int, int], list[bytes]]  # (tier, start, stop) to those nodes' hashes
+
+
+def hash_leaf(data: bytes) -> bytes:
+    return sha256(b"\x00" + data).digest()
+
+
+def leaf_hash(game: int, seq: int, event_hash: bytes) -> bytes:
+    return hash_leaf(f"{game} {seq} {event_hash.hex()}".encode())
+
+
+def _parent(left: bytes, right: bytes) -> bytes:
+    return sha256(b"\x01" + left + right).digest()
+
+
+def _join(hashes: Sequence[bytes]) -> bytes:
+    """The root over subtrees of one size, of which the last may be smaller."""
+    while len(hashes) > 1:
+        odd_one = hashes[len(hashes) & ~1 :]
+        hashes = [*map(_parent, hashes[::2], hashes[1::2]), *odd_one]
+    return hashes[0]
+
+
+class Edge:
+    """The tree's right edge: of each tier, the nodes that no higher node covers yet."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._tiers: list[list[bytes]] = []
+
+    @classmethod
+    def read(cls, size: int, read: ReadTier, start: int = 0) -> Self:
+        """The edge of the first `size` leaves, or of the subtree of them from `start`."""
+        edge = cls()
+        edge.size = size
+        while size > start:
+            first = max(start, size - size % FANOUT)
+            edge._tiers.append(read(len(edge._tiers), first, size) if first < size else [])
+            start, size = -(-start // FANOUT), size // FANOUT
+        return edge
+
+    def extend(self, leaves: Iterable[bytes]) -> list[Node]:
+        """Add leaf hashes, and return the nodes that they complete."""
+        nodes: list[Node] = []
+        hashes, tier = list(leaves), 0
+        self.size += len(hashes)
+        while hashes:
+            if tier == len(self._tiers):
+                self._tiers.append([])
+            run = self._tiers[tier] + hashes
+            covered = len(run) - len(run) % FANOUT
+            self._tiers[tier] = run[covered:]
+            hashes = [_join(run[i : i + FANOUT]) for i in range(0, covered, FANOUT)]
+            tier += 1
+            first = self.size // FANOUT**tier - len(hashes)
+            nodes += ((tier, position, each) for position, each in enumerate(hashes, first))
+        return nodes
+
+    def root(self) -> bytes:
+        tail: list[bytes] = []
+        for hashes in self._tiers:
+            if hashes:
+                tail = [_join(hashes + tail)]
+        return tail[0] if tail else EMPTY_ROOT
+
+
+def completed_nodes(size: int, leaves: Sequence[bytes], read: ReadTier) -> list[Node]:
+    """The nodes to store when these leaves are appended to a tree of `size`."""
+    if size % FANOUT + len(leaves) < FANOUT:
+        return []
+    return Edge.read(size, read).extend(leaves)
+
+
+def root_hash(size: int, read: ReadTier) -> bytes:
+    return Edge.read(size, read).root()
+
+
+def _split(start: int, stop: int) -> int:
+    """Where the subtree over these leaves divides: after the largest power of two below its size."""
+    return start + (1 << (stop - start - 1).bit_length() - 1)
+
+
+def _inclusion_path(index: int, size: int) -> list[tuple[int, int]]:
+    """The leaves under each sibling on the way from a leaf to the root (section 2.1.1)."""
+    path, start, stop = [], 0, size
+    while stop - start > 1:
+        middle = _split(start, stop)
+        path.append((middle, stop) if index < middle else (start, middle))
+        start, stop = (start, middle) if index < middle else (middle, stop)
+    return path[::-1]
+
+
+def _consistency_path(old_size: int, size: int) -> list[tuple[int, int]]:
+    """The largest subtree that ends the old tree, then its siblings upwards (section 2.1.2)."""
+    path, start, stop = [], 0, size
+    while stop != old_size:
+        middle = _split(start, stop)
+        path.append((middle, stop) if old_size <= middle else (start, middle))
+        start, stop = (start, middle) if old_size <= middle else (middle, stop)
+    return [(start, stop), *path[::-1]]
+
+
+def prove_inclusion(index: int, size: int, read: ReadTier) -> list[bytes]:
+    return [Edge.read(stop, read, start).root() for start, stop in _inclusion_path(index, size)]
+
+
+def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], root: bytes) -> bool:
+    if not 0 <= index < size or len(proof) != len(path := _inclusion_path(index, size)):
+        return False
+    for (start, _), sibling in zip(path, proof, strict=True):
+        leaf = _parent(leaf, sibling) if start > index else _parent(sibling, leaf)
+    return leaf == root
+
+
+def prove_consistency(old_size: int, size: int, read: ReadTier) -> list[bytes]:
+    if old_size in (0, size):
+        return []
+    # A subtree that is the whole old tree is left out: the verifier has its root.
+    path = [span for span in _consistency_path(old_size, size) if span != (0, old_size)]
+    return [Edge.read(stop, read, start).root() for start, stop in path]
+
+
+def check_consistency(
+    old_size: int, old_root: bytes, size: int, root: bytes, proof: Sequence[bytes]
+) -> bool:
+    if not 0 < old_size <= size:
+        return old_size == 0 and old_root == EMPTY_ROOT and not proof
+    last, *siblings = _consistency_path(old_size, size)
+    hashes = [old_root, *proof] if last == (0, old_size) else proof
+    if len(hashes) != len(siblings) + 1:
+        return False
+    old = new = hashes[0]
+    for (start, _), sibling in zip(siblings, hashes[1:], strict=True):
+        if start < old_size:
+            old, new = _parent(sibling, old), _parent(sibling, new)
+        else:
+            new = _parent(new, sibling)
+    return (old, new) == (old_root, root)
