@@ -32,7 +32,9 @@ class Anchors:
 
     def require_something_signed(self) -> None:
         if self.key and not (self.given or self.remembered):
-            raise BadInput("--key checks a checkpoint's signature, so it needs --checkpoint.", "key")
+            raise BadInput(
+                "--key checks a checkpoint's signature, so it needs --checkpoint.", "key"
+            )
 
 
 class Tree:

@@ -1,9 +1,10 @@
 """The checks on an export or a receipt, in one pass and in constant memory."""
 
 from collections.abc import Callable, Iterator
+from io import BufferedReader
 from struct import Struct
 from tempfile import SpooledTemporaryFile
-from typing import IO, BinaryIO
+from typing import IO
 
 from msgspec.structs import replace
 
@@ -76,7 +77,9 @@ class _Referees:
             return
         self._finished = game
         self.file.seek(referee.game_id * self._SLOT.size)
-        self.file.write(self._SLOT.pack(1 + (game.status == "voided"), referee.version, referee.head))
+        self.file.write(
+            self._SLOT.pack(1 + (game.status == "voided"), referee.version, referee.head)
+        )
 
 
 class FileCheck:
@@ -93,7 +96,7 @@ class FileCheck:
         self._leaves: list[bytes] = []
         self._line = self._next_leaf = self._last_game = 0
 
-    def run(self, file: BinaryIO) -> Verdict:
+    def run(self, file: BufferedReader) -> Verdict:
         self.verdict.origin, lines = read_log(file)
         with SpooledTemporaryFile(max_size=1024 * 1024) as finished_games:
             self._referees = _Referees(finished_games)
@@ -230,8 +233,9 @@ class FileCheck:
         if given and given.origin == signed.origin and given.size != signed.size:
             if not verdict.findings:
                 raise BadInput(
-                    f"The checkpoint has size {given.size:,} and the receipt's has {signed.size:,}, "
-                    "so they cannot be compared offline. Use --key, or verify an export with both."
+                    f"The checkpoint has size {given.size:,} and the receipt's has "
+                    f"{signed.size:,}, so they cannot be compared offline. Check the receipt with "
+                    "--key instead."
                 )
         elif given:
             check_root(verdict, given, "the given checkpoint", signed.root)
@@ -241,4 +245,6 @@ class FileCheck:
                 "With neither a key nor a checkpoint from elsewhere, a wholesale rewrite would not "
                 "show: anyone could have made this receipt."
             )
-        verdict.caveats.append("A receipt shows the game as of that leaf, not that no void followed.")
+        verdict.caveats.append(
+            "A receipt shows the game as of that leaf, not that no void followed."
+        )

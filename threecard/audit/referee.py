@@ -137,7 +137,11 @@ class Referee:
         """Check 4. Where the play cannot be followed, any event may end an append."""
         last_index, last_seq = -1, version
         for number, (index, _, seq, digest) in enumerate(leaves):
-            if self.following_play and number < len(ends) and ends[number] < _whole(seq) <= self.version:
+            if (
+                self.following_play
+                and number < len(ends)
+                and ends[number] < _whole(seq) <= self.version
+            ):
                 return [self._leaf_missing(ends[number])]
             known = type(seq) is int and last_seq < seq <= self.version
             if not known or (self.following_play and seq not in ends[number : number + 1]):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from threecard.game.events import GameAbandoned
 from threecard.game.state import Game
+from threecard.game.views import StoredGame
 
 MAX_FINDINGS = 1000
 
@@ -34,6 +35,7 @@ class Problem(StrEnum):
     BAD_PROOF = "bad-proof"
     READ_MODEL = "read-model"
     GUARD_MISSING = "guard-missing"
+    TABLE_MISSING = "table-missing"
     WRONG_ORIGIN = "wrong-origin"
     BEHIND_CHECKPOINT = "behind-checkpoint"
     CHECKPOINT_MISMATCH = "checkpoint-mismatch"
@@ -52,7 +54,9 @@ class Finding(Struct, frozen=True):
     line: int | None = None
 
 
-def finding(problem: Problem, message: str, game: int | None = None, seq: int | None = None) -> Finding:
+def finding(
+    problem: Problem, message: str, game: int | None = None, seq: int | None = None
+) -> Finding:
     """A finding whose message begins with its place."""
     if game is not None:
         message = f"Game {game}{'' if seq is None else f', event {seq}'}: {message}"
@@ -113,6 +117,7 @@ class Verdict(Tally, kw_only=True):
     root: str | None = None
     checked: list[str] = []
     caveats: list[str] = []
+    game: StoredGame | None = None  # For a receipt, the game that it shows.
 
 
 GAME_CHECKS = (

@@ -19,7 +19,12 @@ class Deck:
     """
 
     def __init__(
-        self, cards: Cards | None = None, seed: int | None = None, *, decks: int = 1, jokers: int = 0
+        self,
+        cards: Cards | None = None,
+        seed: int | None = None,
+        *,
+        decks: int = 1,
+        jokers: int = 0,
     ) -> None:
         check_pack(decks, jokers)
         self.decks, self.jokers = decks, jokers

@@ -21,7 +21,9 @@ class Matchups(NamedTuple):
     lose: int
 
 
-def category_counts(rules: AnyRules = "basic", *, decks: int = 1, jokers: int = 0) -> dict[str, int]:
+def category_counts(
+    rules: AnyRules = "basic", *, decks: int = 1, jokers: int = 0
+) -> dict[str, int]:
     """How many three-card hands fall in each category, strongest first."""
     check_pack(decks, jokers)
     judge = judge_for(load_rules(rules))
@@ -31,7 +33,9 @@ def category_counts(rules: AnyRules = "basic", *, decks: int = 1, jokers: int = 
     return counts
 
 
-def matchups(hand: Cards, rules: AnyRules = "basic", *, decks: int = 1, jokers: int = 0) -> Matchups:
+def matchups(
+    hand: Cards, rules: AnyRules = "basic", *, decks: int = 1, jokers: int = 0
+) -> Matchups:
     """A three-card hand against every hand that the rest of the deck can deal."""
     check_pack(decks, jokers)
     cards = read_cards(hand)

@@ -64,7 +64,9 @@ class Scores(dict[str, list[int]]):
             return
         for seat, wins in enumerate(game.wins):
             ties = game.ties[seat]
-            self.add(game.name_of(seat + 1), sign * (wins - ties), sign * ties, sign * (rounds - wins))
+            self.add(
+                game.name_of(seat + 1), sign * (wins - ties), sign * ties, sign * (rounds - wins)
+            )
 
     def add(self, name: str, won: int, tied: int, lost: int) -> None:
         if (score := self.get(name)) is None:

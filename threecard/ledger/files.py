@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, BinaryIO, NamedTuple, NoReturn
+from typing import Annotated, Any, NamedTuple, NoReturn
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,7 +20,7 @@ is_origin = re.compile("threecard/[0-9a-f]{32}").fullmatch
 
 _Count = Annotated[int, Meta(ge=0, le=MAX_NUMBER)]
 _Ordinal = Annotated[int, Meta(ge=1, le=MAX_NUMBER)]
-_Hash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
+HexHash = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
 
 
 class _Line(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,20 +39,20 @@ class EventLine(_Line, frozen=True):
     at: str
     data: Any
     game: _Ordinal
-    hash: _Hash
+    hash: HexHash
     seq: _Ordinal
     type: str
 
 
 class LeafLine(_Line, frozen=True):
     game: _Ordinal
-    hash: _Hash
+    hash: HexHash
     leaf: _Count
     seq: _Ordinal
 
 
 class EndLine(_Line, frozen=True):
-    root: _Hash
+    root: HexHash
     size: _Count
 
 
@@ -75,7 +75,13 @@ def _refuse_fraction(text: str) -> NoReturn:
 _canonical = msgspec.json.Encoder(order="sorted").encode
 _parse = msgspec.json.Decoder(float_hook=_refuse_fraction).decode
 _UNREADABLE = (ValueError, TypeError, RecursionError, msgspec.MsgspecError)
-_KINDS = {"data": EventLine, "leaf": LeafLine, "root": EndLine, "proof": ProofLine, "format": Header}
+_KINDS = {
+    "data": EventLine,
+    "leaf": LeafLine,
+    "root": EndLine,
+    "proof": ProofLine,
+    "format": Header,
+}
 
 
 def to_line(line: _Line) -> bytes:
@@ -113,8 +119,12 @@ def _hex(digest: object) -> str:
     return digest.hex() if isinstance(digest, bytes) else repr(digest)
 
 
+def data_text(line: EventLine) -> str:
+    return _canonical(line.data).decode()
+
+
 def event_row(line: EventLine) -> EventRow:
-    data = _canonical(line.data).decode()
+    data = data_text(line)
     return line.game, line.seq, line.type, data, parse_time(line.at), bytes.fromhex(line.hash)
 
 
@@ -131,7 +141,7 @@ def read_line(text: str) -> Line:
         kind = next((kind for key, kind in _KINDS.items() if key in value), None)
         if kind is None:
             return Damage("it is not a header, an event, a leaf, an end or a proof")
-        line: Line = msgspec.convert(value, kind)  # type: ignore[assignment]
+        line: Line = msgspec.convert(value, kind)
         if type(line) is EventLine:
             parse_time(line.at)
     except _UNREADABLE as error:
@@ -149,7 +159,7 @@ def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
         seen.add(key)
 
 
-def read_log(file: BinaryIO) -> tuple[str, Iterator[tuple[int, Line]]]:
+def read_log(file: io.BufferedReader) -> tuple[str, Iterator[tuple[int, Line]]]:
     """A file's origin, and the lines after its header with their numbers."""
     lines = _numbered_lines(file)
     _, header = next(lines, (0, None))
@@ -165,11 +175,10 @@ def read_log(file: BinaryIO) -> tuple[str, Iterator[tuple[int, Line]]]:
     return header.origin, lines
 
 
-def _numbered_lines(file: BinaryIO) -> Iterator[tuple[int, Line]]:
-    buffered = file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)  # type: ignore[type-var]
-    encoding = encoding_of(buffered.peek(4))
+def _numbered_lines(file: io.BufferedReader) -> Iterator[tuple[int, Line]]:
+    encoding = encoding_of(file.peek(4))
     # Bytes that are not UTF-8 become lone surrogates, which the parser then refuses by line.
-    reader = io.TextIOWrapper(buffered, encoding, errors="surrogateescape")
+    reader = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     number = 0
     try:
         while text := reader.readline(MAX_FILE_BYTES + 1):

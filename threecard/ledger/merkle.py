@@ -51,7 +51,8 @@ class Edge:
         edge = cls()
         edge.size = size
         while size > start:
-            first = max(start, size - size % FANOUT)
+            # A subtree that begins inside a higher node also ends inside it.
+            first = start if start % FANOUT else size - size % FANOUT
             edge._tiers.append(read(len(edge._tiers), first, size) if first < size else [])
             start, size = -(-start // FANOUT), size // FANOUT
         return edge
@@ -93,7 +94,7 @@ def root_hash(size: int, read: ReadTier) -> bytes:
 
 
 def _split(start: int, stop: int) -> int:
-    """Where the subtree over these leaves divides: after the largest power of two below its size."""
+    """Where these leaves divide: after the largest power of two below their number."""
     return start + (1 << (stop - start - 1).bit_length() - 1)
 
 
@@ -121,7 +122,9 @@ def prove_inclusion(index: int, size: int, read: ReadTier) -> list[bytes]:
     return [Edge.read(stop, read, start).root() for start, stop in _inclusion_path(index, size)]
 
 
-def check_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes], root: bytes) -> bool:
+def check_inclusion(
+    leaf: bytes, index: int, size: int, proof: Sequence[bytes], root: bytes
+) -> bool:
     if not 0 <= index < size or len(proof) != len(path := _inclusion_path(index, size)):
         return False
     for (start, _), sibling in zip(path, proof, strict=True):

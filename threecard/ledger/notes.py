@@ -1,8 +1,8 @@
 """Signed checkpoints and proofs: C2SP signed-note, tlog-checkpoint and tlog-proof.
 
-    checkpoint     origin \\n size \\n base64(root) \\n  \\n  — name base64(key id ‖ signature) \\n
-    verifier key   name + hex(key id) + base64(0x01 ‖ Ed25519 public key)
-    proof          c2sp.org/tlog-proof@v1 \\n index N \\n base64(hash) \\n …  \\n  checkpoint
+checkpoint     origin \\n size \\n base64(root) \\n  \\n  — name base64(key id ‖ signature) \\n
+verifier key   name + hex(key id) + base64(0x01 ‖ Ed25519 public key)
+proof          c2sp.org/tlog-proof@v1 \\n index N \\n base64(hash) \\n …  \\n  checkpoint
 """
 
 import re

@@ -1,7 +1,7 @@
 """An event's record and its hash.
 
-    record = {"at":"…","data":…,"game":…,"seq":…,"type":"…"}     canonical JSON, RFC 8785
-    hash   = SHA-256(previous hash ‖ record)                       32 zero bytes before the first
+record = {"at":"…","data":…,"game":…,"seq":…,"type":"…"}     canonical JSON, RFC 8785
+hash   = SHA-256(previous hash ‖ record)                       32 zero bytes before the first
 """
 
 from collections.abc import Iterable
@@ -25,7 +25,8 @@ def milliseconds(moment: datetime) -> int:
 
 
 _TIMES = range(
-    milliseconds(datetime.min.replace(tzinfo=UTC)), milliseconds(datetime.max.replace(tzinfo=UTC)) + 1
+    milliseconds(datetime.min.replace(tzinfo=UTC)),
+    milliseconds(datetime.max.replace(tzinfo=UTC)) + 1,
 )
 
 
@@ -60,6 +61,8 @@ def chain(
         if at != opened_at:
             opening, opened_at = f'{{"at":"{format_time(at)}","data":', at
         version += 1
-        head = sha256(head + f'{opening}{data}{middle}{version},"type":"{kind}"}}'.encode()).digest()
+        head = sha256(
+            head + f'{opening}{data}{middle}{version},"type":"{kind}"}}'.encode()
+        ).digest()
         rows.append((game, version, kind, data, at, head))
     return rows

@@ -1,0 +1,1 @@
+"""All SQL: tables, transactions, the two dialects, appending, reading and the read models."""

@@ -1,0 +1,65 @@
+"""What differs between SQLite and Postgres."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Engine, TableClause
+
+from threecard.errors import ThreecardError
+
+Row = tuple[Any, ...]
+Inserts = dict[TableClause, list[Row]]
+Connection = Any  # The driver's own, in autocommit mode: transactions are begun by hand.
+
+LOCK_WAIT_SECONDS = 60
+POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 8, "pool_reset_on_return": None}
+
+
+class Backend(ABC):
+    label: str  # Where the store is, fit to print: it holds no password.
+    reader: Engine
+    writer: Engine
+    driver_error: type[Exception]
+    shares_database: bool  # Whether other programs' tables may stand beside ours.
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def begin_read(self, connection: Connection) -> None:
+        """Begin a transaction that sees one snapshot and can change nothing."""
+
+    def end_read(self, connection: Connection) -> None:
+        connection.commit()
+
+    def is_reusable(self, connection: Connection) -> bool:
+        return True
+
+    @abstractmethod
+    def prepare_for_writes(self, connection: Connection) -> None:
+        """Make the settings that belong to the database, once it is known to be ours."""
+
+    @abstractmethod
+    def begin_write(self, connection: Connection) -> None:
+        """Begin a durable transaction that holds the log's one write lock."""
+
+    @abstractmethod
+    def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]: ...
+
+    @abstractmethod
+    def stream(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> Iterator[Row]:
+        """As `fetch`, holding only a few rows at a time."""
+
+    @abstractmethod
+    def insert(self, connection: Connection, inserts: Inserts) -> None: ...
+
+    @abstractmethod
+    def tables(self, connection: Connection) -> set[str]: ...
+
+    @abstractmethod
+    def missing_guards(self, connection: Connection) -> list[str]: ...
+
+    @abstractmethod
+    def explain(self, error: Exception) -> ThreecardError:
+        """The driver's error, in words for a user."""

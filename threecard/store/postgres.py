@@ -1,0 +1,160 @@
+"""Postgres. Nothing here outlives a transaction, so it works behind a transaction pooler."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, count
+from typing import Any
+
+import psycopg
+from sqlalchemy import URL, TableClause, create_engine
+
+from threecard.errors import CheckFailed, ThreecardError, Unavailable
+from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
+from threecard.store.guards import GUARDED_TABLES, POSTGRES_FUNCTION
+from threecard.store.schema import ON_CONFLICT
+from threecard.text import printable
+
+_LOG_LOCK = int.from_bytes(b"3cardlog")
+_CONNECTION_DEFAULTS = {
+    "connect_timeout": "5",
+    "tcp_user_timeout": "20000",
+    "keepalives_idle": "10",
+    "application_name": "threecard",
+}
+# Sequences leave gaps and commit out of order, so games and leaves are numbered under one lock.
+# Every writer waits for it, so its holder may not stall.
+_BEGIN_WRITE = f"""
+    BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';
+    SET LOCAL idle_in_transaction_session_timeout = '30s';
+    SELECT pg_advisory_xact_lock({_LOG_LOCK}),
+        CASE current_setting('synchronous_commit')
+            WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+""".encode()
+# tgtype 58 is BEFORE, for each statement, on DELETE, UPDATE and TRUNCATE.
+_GUARDED = """
+    SELECT c.relname::text FROM pg_trigger t
+    JOIN pg_class c ON c.oid = t.tgrelid JOIN pg_proc p ON p.oid = t.tgfoid
+    WHERE pg_table_is_visible(c.oid) AND t.tgenabled = 'A' AND t.tgtype = 58
+        AND t.tgqual IS NULL AND t.tgattr::text = '' AND p.prosrc = %(source)s
+"""
+_TABLES = """
+    SELECT relname::text FROM pg_class WHERE relkind IN ('r', 'p') AND pg_table_is_visible(oid)
+"""
+_COPY_FROM_ROWS = 40
+_ROWS_AT_ONCE = 1000
+_TYPES = {"big_integer": "int8", "integer": "int4", "text": "text", "large_binary": "bytea"}
+
+
+def _types_of(table: TableClause) -> list[str]:
+    return [_TYPES[column.type.__visit_name__] for column in table.c]
+
+
+@lru_cache(maxsize=256)
+def _insert_sql(shapes: tuple[tuple[TableClause, int], ...]) -> bytes:
+    """One statement that inserts so many rows into each table, to save round trips."""
+    numbers = count(1)
+    parts = []
+    for index, (table, rows) in enumerate(shapes):
+        values = ",".join(
+            f"({','.join(f'${next(numbers)}' for _ in table.c)})" for _ in range(rows)
+        )
+        parts.append(
+            f"t{index} AS (INSERT INTO {table.name} ({','.join(table.c.keys())}) "
+            f"VALUES {values}{ON_CONFLICT.get(table, '')})"
+        )
+    return f"WITH {', '.join(parts)} SELECT".encode()
+
+
+class Postgres(Backend):
+    driver_error = psycopg.Error
+    shares_database = True
+
+    def __init__(self, url: URL) -> None:
+        self.label = printable(url.set(drivername="postgresql", query={}).render_as_string())
+        self._secrets = [each for each in (url.password, url.query.get("password")) if each]
+        self._cursor_numbers = count()
+        query = {**_CONNECTION_DEFAULTS, **url.query, "client_encoding": "utf8"}
+        self.reader, self.writer = (
+            create_engine(
+                url.set(drivername="postgresql+psycopg", query=query),
+                isolation_level="AUTOCOMMIT",
+                use_native_hstore=False,
+                **POOL,
+            )
+            for _ in range(2)
+        )
+
+    def exists(self) -> bool:
+        return True
+
+    def begin_read(self, connection: Connection) -> None:
+        connection.execute(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", prepare=False)
+
+    def prepare_for_writes(self, connection: Connection) -> None:
+        """Postgres needs nothing."""
+
+    def begin_write(self, connection: Connection) -> None:
+        connection.execute(_BEGIN_WRITE, prepare=False)
+
+    def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
+        cursor = connection.execute(sql, values, binary=True)
+        return cursor.fetchall() if cursor.pgresult.nfields else []
+
+    def stream(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> Iterator[Row]:
+        # The cursor ends with the transaction.
+        name = f"threecard_{next(self._cursor_numbers)}"
+        connection.execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", values, prepare=False)
+        more = f"FETCH 2000 FROM {name}"
+        batches = iter(lambda: connection.execute(more, binary=True, prepare=False).fetchall(), [])
+        return chain.from_iterable(batches)
+
+    def insert(self, connection: Connection, inserts: Inserts) -> None:
+        few = {}
+        for table, rows in inserts.items():
+            if len(rows) < _COPY_FROM_ROWS:
+                few[table] = rows
+            elif table in ON_CONFLICT:
+                for start in range(0, len(rows), _ROWS_AT_ONCE):
+                    self._insert_values(connection, {table: rows[start : start + _ROWS_AT_ONCE]})
+            else:
+                self._copy(connection, table, rows)
+        if few:
+            self._insert_values(connection, few)
+
+    def _insert_values(self, connection: Connection, inserts: Inserts) -> None:
+        sql = _insert_sql(tuple((table, len(rows)) for table, rows in inserts.items()))
+        values = list(chain.from_iterable(chain.from_iterable(inserts.values())))
+        psycopg.RawCursor(connection).execute(sql, values)
+
+    def _copy(self, connection: Connection, table: TableClause, rows: list[Row]) -> None:
+        sql = f"COPY {table.name} ({','.join(table.c.keys())}) FROM STDIN (FORMAT BINARY)"
+        with connection.cursor().copy(sql) as copy:
+            copy.set_types(_types_of(table))
+            for row in rows:
+                copy.write_row(row)
+
+    def tables(self, connection: Connection) -> set[str]:
+        return {name for (name,) in self.fetch(connection, _TABLES, {})}
+
+    def missing_guards(self, connection: Connection) -> list[str]:
+        guarded = self.fetch(connection, _GUARDED, {"source": POSTGRES_FUNCTION})
+        return [f"{table}_guard" for table in GUARDED_TABLES if (table,) not in guarded]
+
+    def explain(self, error: Exception) -> ThreecardError:
+        cause = " ".join(str(error).split("\n")[0].split()).rstrip(".")
+        for secret in self._secrets:
+            cause = cause.replace(str(secret), "***")
+        if isinstance(error, psycopg.IntegrityError | psycopg.DataError):
+            return CheckFailed(
+                f"The store refused a row ({printable(cause)}). Run `threecard audit`."
+            )
+        if isinstance(error, psycopg.errors.InsufficientPrivilege):
+            advice = "Connect as a role that may do this."
+        elif isinstance(error, psycopg.errors.DiskFull):
+            advice = "Free some disk space and try again."
+        else:
+            advice = "Check that Postgres is running and that the URL is right."
+        return Unavailable(
+            f"The database {self.label} cannot be used: {printable(cause)}. {advice}"
+        )

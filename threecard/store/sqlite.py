@@ -1,0 +1,206 @@
+"""SQLite: one file in WAL mode, synced at every commit."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import QueuePool, TableClause, create_engine
+
+from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
+from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
+from threecard.store.guards import SQLITE_TRIGGERS
+from threecard.store.schema import ON_CONFLICT
+from threecard.text import printable
+
+# Rows in one INSERT. Older builds allow only 999 values in a statement.
+_ROWS_AT_ONCE = 1000 if sqlite3.sqlite_version_info >= (3, 32) else 90
+
+
+class _Connection(sqlite3.Connection):
+    # Set where the file is read without locks: how it looked when it was opened.
+    unlocked_stamp: object = None
+
+
+def _text_or_bytes(value: bytes) -> str | bytes:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
+@cache
+def _insert_sql(table: TableClause, rows: int) -> str:
+    values = ",".join([f"({','.join('?' * len(table.c))})"] * rows)
+    columns = ",".join(table.c.keys())
+    return f"INSERT INTO {table.name} ({columns}) VALUES {values}{ON_CONFLICT.get(table, '')}"
+
+
+class SQLite(Backend):
+    driver_error = sqlite3.Error
+    shares_database = False
+
+    def __init__(self, path: str) -> None:
+        self.label = printable(path)
+        self._path = Path(os.path.realpath(os.path.expanduser(path)))
+        self._wal = Path(f"{self._path}-wal")
+        self.reader, self.writer = (
+            create_engine(
+                "sqlite://", creator=opener, poolclass=QueuePool, paramstyle="named", **POOL
+            )
+            for opener in (self._open_to_read, self._open_to_write)
+        )
+
+    def exists(self) -> bool:
+        try:
+            os.stat(self._path)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        except OSError as error:
+            raise Unavailable(
+                f"The store {self.label} cannot be opened: {error.strerror}."
+            ) from None
+        return True
+
+    def _open(self, options: str) -> _Connection:
+        return sqlite3.connect(
+            f"{self._path.as_uri()}?{options}",
+            uri=True,
+            timeout=LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Connection,
+        )
+
+    def _open_to_write(self) -> _Connection:
+        connection = self._open("mode=rwc")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(
+            "PRAGMA fullfsync = ON"
+        )  # On macOS a plain fsync stops at the drive's cache.
+        connection.execute("PRAGMA temp_store = MEMORY")
+        connection.execute("PRAGMA journal_size_limit = 67108864")
+        return connection
+
+    def _open_to_read(self) -> _Connection:
+        has_wal = self._wal.exists()
+        writable = os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+        if writable or (has_wal and os.path.exists(f"{self._path}-shm")):
+            # Read-only mode would leave a new -wal file behind, and the other would fold an old
+            # one into the database on closing.
+            connection = self._open("mode=ro" if has_wal else "mode=rw")
+        else:
+            # No lock can be had here. `immutable` would miss the rows in a -wal file.
+            stamp = self._stamp()
+            connection = self._open("mode=ro&vfs=unix-none" if has_wal else "immutable=1")
+            connection.execute("PRAGMA locking_mode = EXCLUSIVE")
+            connection.unlocked_stamp = stamp
+        connection.execute("PRAGMA query_only = ON")
+        return connection
+
+    def _stamp(self) -> object:
+        stats = [path.stat() for path in (self._path, self._wal) if path.exists()]
+        return [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+
+    def begin_read(self, connection: Connection) -> None:
+        connection.execute("BEGIN")
+
+    def end_read(self, connection: Connection) -> None:
+        connection.commit()
+        if connection.unlocked_stamp and connection.unlocked_stamp != self._stamp():
+            raise Unavailable(
+                f"The store {self.label} changed while it was read, and without leave to write "
+                "beside it no lock can be taken. Work on a copy or an export."
+            )
+
+    def is_reusable(self, connection: Connection) -> bool:
+        return connection.unlocked_stamp is None
+
+    def prepare_for_writes(self, connection: Connection) -> None:
+        # Changing the journal mode fails at once when busy, whatever the timeout.
+        give_up = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if (
+                    error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY
+                    or time.monotonic() > give_up
+                ):
+                    raise
+                time.sleep(0.01)
+
+    def begin_write(self, connection: Connection) -> None:
+        # A read that later turns into a write would fail as locked instead of waiting.
+        connection.execute("BEGIN IMMEDIATE")
+
+    def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
+        return list(self.stream(connection, sql, values))
+
+    def stream(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> Iterator[Row]:
+        return chain.from_iterable(self._batches(connection, sql, values))
+
+    def _batches(
+        self, connection: Connection, sql: str, values: Mapping[str, Any]
+    ) -> Iterator[list[Row]]:
+        cursor, done = connection.execute(sql, values), 0
+        try:
+            while batch := cursor.fetchmany(1000):
+                done += len(batch)
+                yield batch
+        except sqlite3.OperationalError as error:
+            if "decode to UTF-8" not in str(error):
+                raise
+            # Damaged text is for the audit to report. Decoding it gently is slow, so only now.
+            connection.text_factory = _text_or_bytes
+            yield from self._batches(
+                connection, f"SELECT * FROM ({sql}) LIMIT -1 OFFSET {done}", values
+            )
+
+    def insert(self, connection: Connection, inserts: Inserts) -> None:
+        for table, rows in inserts.items():
+            start = 0
+            while start < len(rows):
+                # A few sizes of statement serve any number of rows, and stay prepared.
+                left = len(rows) - start
+                count = next((size for size in (_ROWS_AT_ONCE, 80, 10) if size <= left), left)
+                values = list(chain.from_iterable(rows[start : start + count]))
+                if "hash" in table.c:
+                    # The driver binds a bytearray directly, but looks for an adapter for bytes.
+                    last = slice(len(table.c) - 1, None, len(table.c))
+                    values[last] = map(bytearray, values[last])
+                connection.execute(_insert_sql(table, count), values)
+                start += count
+
+    def _catalogue(self, connection: Connection, kind: str) -> dict[str, str]:
+        sql = "SELECT name, sql FROM sqlite_master WHERE type = :kind AND name NOT LIKE 'sqlite%'"
+        return dict(self.fetch(connection, sql, {"kind": kind}))
+
+    def tables(self, connection: Connection) -> set[str]:
+        return set(self._catalogue(connection, "table"))
+
+    def missing_guards(self, connection: Connection) -> list[str]:
+        present = self._catalogue(connection, "trigger")
+        return [name for name, sql in SQLITE_TRIGGERS.items() if present.get(name) != sql]
+
+    def explain(self, error: Exception) -> ThreecardError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB or self._path.is_dir():
+            return BadInput(f"{self.label} is not a threecard store. Name another with --db.")
+        if code == sqlite3.SQLITE_CONSTRAINT:
+            return CheckFailed(f"The store refused a row ({error}). Run `threecard audit`.")
+        advice = {
+            sqlite3.SQLITE_BUSY: "Another process is writing to it; try again.",
+            sqlite3.SQLITE_CANTOPEN: "Check that its folder exists and may be used.",
+            sqlite3.SQLITE_READONLY: "Check the permissions of the file and its folder.",
+            sqlite3.SQLITE_FULL: "Free some disk space and try again.",
+            sqlite3.SQLITE_IOERR: "Check that the disk is sound and has space.",
+        }.get(code, "If the file is damaged, restore it from a backup.")
+        return Unavailable(
+            f"The store {self.label} cannot be used: {printable(str(error))}. {advice}"
+        )
