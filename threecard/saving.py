@@ -1,0 +1,59 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from threecard.errors import BadInput, Unavailable
+from threecard.text import printable
+
+# How a SQLite database, its write-ahead log and a PEM key begin.
+_PRECIOUS = (b"SQLite format 3\0", b"\x37\x7f\x06", b"-----BEGIN ")
+
+
+@contextmanager
+def saved(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file that takes its name, durably, only once it is complete."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A device or a pipe must be written to, not replaced.
+            with open(path, "wb") as file:
+                yield file
+        else:
+            _refuse_precious(path)
+            with _replacing(Path(os.path.realpath(path)), mode) as file:
+                yield file
+    except OSError as error:
+        name = printable(os.fspath(path))
+        raise Unavailable(f"The file {name} cannot be written: {error.strerror}.") from None
+
+
+def _refuse_precious(path: str | os.PathLike[str]) -> None:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        if file.read(32).startswith(_PRECIOUS):
+            name = printable(os.fspath(path))
+            raise BadInput(
+                f"{name} is a database or a key, and is not overwritten. Name another file."
+            )
+
+
+@contextmanager
+def _replacing(target: Path, mode: int) -> Iterator[BinaryIO]:
+    draft = target.with_name(f".threecard-{secrets.token_hex(6)}.part")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,190 @@
+"""Everything that the commands do with stored games, from Python."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
+
+from threecard.audit.anchors import Anchors
+from threecard.audit.verdict import Verdict
+from threecard.errors import CheckFailed
+from threecard.game.state import project
+from threecard.game.views import StoredGame
+from threecard.ledger.files import EventLine, event_line
+from threecard.saving import saved
+from threecard.service import auditing, finding, playing, transfer
+from threecard.service.clock import When
+from threecard.service.fairness import Observations, Stats
+from threecard.service.plans import Settings, plan_games
+from threecard.service.results import Batch, GameSummary, Progress, Replay, Score, no_progress, show
+from threecard.service.verifying import FilePath, opened_log, read_checkpoint, read_key
+from threecard.store.database import Database
+from threecard.store.writer import load
+from threecard.text import excerpt
+
+if TYPE_CHECKING:
+    from threecard.service.signer import Signer
+
+
+class House:
+    """A store of games, in SQLite or Postgres. One House may be shared between threads.
+
+    `db` is a path or a URL, else `THREECARD_DB`, else `threecard.db`. `key_file` is the signing
+    key's path, else `THREECARD_KEY`, else a file in the user's data folder.
+    """
+
+    def __init__(self, db: FilePath | None = None, *, key_file: FilePath | None = None) -> None:
+        location = os.environ.get("THREECARD_DB") or "threecard.db" if db is None else os.fspath(db)
+        self._database = Database(location)
+        self._key_file = key_file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"House({self._database.label!r})"
+
+    def close(self) -> None:
+        self._database.close()
+
+    @cached_property
+    def _signer(self) -> "Signer":
+        from threecard.service.signer import Signer
+
+        return Signer(self._database, self._key_file)
+
+    def new_game(self, **settings: Unpack[Settings]) -> StoredGame:
+        """Play a game and store it. It is durable when this returns."""
+        played = plan_games(**settings).play()
+        with self._database.writing() as writer:
+            return playing.store_game(writer, played)
+
+    def new_games(
+        self, count: int, *, progress: Progress = no_progress, **settings: Unpack[Settings]
+    ) -> Batch:
+        """Play many games, storing about a thousand in each commit."""
+        return playing.play_many(self._database, plan_games(count, **settings), count, progress)
+
+    def void(self, game_id: int, *, by: str, reason: str) -> StoredGame:
+        """Append a correction. The game stays in the log and leaves the scoreboard."""
+        self._require_store()
+        with self._database.writing() as writer:
+            return playing.void_game(writer, game_id, by, reason)
+
+    def game(self, game_id: int) -> StoredGame:
+        """A game rebuilt from its events, without the checks that `replay` makes."""
+        with self._database.reading() as log:
+            rows = log.events_of(game_id)
+        return show(*load(rows))
+
+    def events(self, game_id: int) -> list[EventLine]:
+        """A game's events, as the lines of an export."""
+        with self._database.reading() as log:
+            return list(map(event_line, log.events_of(game_id)))
+
+    def games(
+        self,
+        *,
+        player: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        status: str | None = None,
+        before: int | None = None,
+        limit: int = 20,
+    ) -> list[GameSummary]:
+        """Games, newest first. For the next page, pass the last one's number as `before`."""
+        return finding.find_games(self._database, player, since, until, status, before, limit)
+
+    def scoreboard(self, *, limit: int | None = None, offset: int = 0) -> list[Score]:
+        """Rounds won, tied and lost by name, most wins first, over all games but voided ones."""
+        return finding.scoreboard(self._database, limit, offset)
+
+    def replay(self, game_id: int) -> Replay:
+        """Rebuild one game and check it."""
+        return auditing.replay(self._database, game_id)
+
+    def audit(
+        self,
+        *,
+        checkpoint: FilePath | None = None,
+        key: FilePath | None = None,
+        allow_behind: bool = False,
+        jobs: int | None = None,
+        progress: Progress = no_progress,
+    ) -> Verdict:
+        """Check every game and the log. `checkpoint` and `key` are texts, or paths of files."""
+        given, verifier, remembered = read_checkpoint(checkpoint), read_key(key), None
+        # A damaged origin is the audit's to report.
+        with suppress(CheckFailed), self._database.reading() as log:
+            if "log" in log.transaction.tables():
+                remembered = self._signer.last_signed(log.origin())
+        anchors = Anchors(given, remembered, verifier, allow_behind)
+        return auditing.audit(self._database, anchors, jobs, progress)
+
+    def stats(self, *, progress: Progress = no_progress) -> Stats:
+        """Test whether the deals from secret seeds look fair."""
+        observations = Observations()
+        with self._database.reading() as log:
+            last_game = log.last_game()
+            for count, rows in enumerate(log.all_games(), 1):
+                if game := project([row[2:4] for row in rows]):
+                    observations.add(rows[0][0], game)
+                if count % 1000 == 0:
+                    progress(count, last_game)
+        return observations.stats()
+
+    def key(self) -> str:
+        """The verifier key for this log. The signing key is made on first use."""
+        return str(self._signer.key())
+
+    def checkpoint(self, *, start_over: bool = False) -> str:
+        """Sign the log as it stands. It must extend the last one signed, unless `start_over`."""
+        return self._signer.checkpoint(start_over).note
+
+    def receipt(self, game_id: int) -> bytes:
+        """A file's content with which `verify` checks this game offline."""
+        return self._signer.receipt(game_id)
+
+    def export(self, file: FilePath | BinaryIO, *, progress: Progress = no_progress) -> int:
+        """Write the whole log, and return the number of its events."""
+        self._require_store()
+        if not isinstance(file, str | os.PathLike):
+            return transfer.export(self._database, file, progress)
+        with saved(file) as target:
+            return transfer.export(self._database, target, progress)
+
+    def import_log(
+        self,
+        file: FilePath | BinaryIO,
+        *,
+        checkpoint: FilePath | None = None,
+        key: FilePath | None = None,
+        progress: Progress = no_progress,
+    ) -> Verdict:
+        """Verify an export and, if the verdict is `ok`, store it. The store must be empty."""
+        anchors = Anchors(given=read_checkpoint(checkpoint), key=read_key(key))
+        with opened_log(file, progress) as log:
+            return transfer.import_log(self._database, log, anchors, progress)
+
+    def upgrade(self) -> bool:
+        """Create the store or migrate it, and say whether anything had to be done."""
+        return self._database.upgrade()
+
+    def rebuild(self, *, progress: Progress = no_progress) -> int:
+        """Make the read models again from the events, and return the number of games."""
+        self._require_store()
+        with self._database.writing() as writer:
+            games, damaged = writer.rebuild_read_models(progress)
+        if damaged:
+            raise CheckFailed(
+                f"The read models were rebuilt without the games that are too damaged to read: "
+                f"{excerpt(', '.join(map(str, damaged)))}. `threecard audit` shows the damage."
+            )
+        return games
+
+    def _require_store(self) -> None:
+        if self._database.revision() is None:
+            raise self._database.not_found()

@@ -1,0 +1,102 @@
+"""From a request for games to their settings and decks, checked before anything is stored."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, repeat
+from typing import Literal, NamedTuple, TypedDict
+
+from msgspec import UNSET
+
+from threecard.cards.card import Cards, read_cards
+from threecard.cards.deck import SEED_OR_CARDS
+from threecard.cards.limits import ROUNDS, TIMEOUTS, check_number, read_players
+from threecard.cards.rules_file import AnyRules, load_rules
+from threecard.cards.showdown import Layout
+from threecard.cards.shuffles import CHOSEN, MAX_CHOSEN_SEED, SECRET, read_chosen_seed, secret_seed
+from threecard.errors import BadInput
+from threecard.game.commands import Decks, play_game
+from threecard.game.events import DeckShuffled, DeckStacked, Entry, GameStarted, encode
+from threecard.game.state import Game, prepare
+
+
+class Settings(TypedDict, total=False):
+    """A game's settings, named as the flags of `new-game` are."""
+
+    seed: int | str | None
+    deck: Cards | None
+    rules: AnyRules
+    players: int | Sequence[str]
+    hand_size: int
+    decks: int
+    jokers: int
+    rounds: int | Literal["deck"]
+    reshuffle: bool
+
+
+class Plan(NamedTuple):
+    setup: GameStarted
+    names: tuple[str, ...]
+    decks: Decks
+
+    def play(self) -> tuple[Game, list[Entry]]:
+        """The next game, in memory."""
+        game, events = play_game(*self)
+        return game, encode(events)
+
+
+def plan_games(
+    games: int = 1,
+    *,
+    seed: int | str | None = None,
+    deck: Cards | None = None,
+    rules: AnyRules = "basic",
+    players: int | Sequence[str] = 2,
+    hand_size: int = 3,
+    decks: int = 1,
+    jokers: int = 0,
+    rounds: int | Literal["deck"] = 1,
+    reshuffle: bool = False,
+    timeout: int | None = None,
+) -> Plan:
+    """With a `timeout`, the plan is for a table."""
+    check_number(games, range(1, 10**9 + 1), "count")
+    if seed is not None and deck is not None:
+        raise BadInput(SEED_OR_CARDS, "seed")
+    seats, names = read_players(players)
+    cards = None if deck is None else tuple(read_cards(deck))
+    if rounds == "deck":
+        layout = Layout(seats, hand_size, decks, jokers, reshuffle)
+        rounds = max(len(layout.fresh if cards is None else cards) // layout.cards_per_round, 1)
+    # `prepare` is cached, and would take True or 3.0 for a number that it has seen.
+    for field, value in (("hand_size", hand_size), ("decks", decks), ("jokers", jokers)):
+        if type(value) is not int:
+            raise BadInput(f"{field} must be a whole number.", field)
+    check_number(rounds, ROUNDS, "rounds")
+    if timeout is not None:
+        check_number(timeout, TIMEOUTS, "timeout")
+    setup = GameStarted(
+        players=seats,
+        hand_size=hand_size,
+        decks=decks,
+        jokers=jokers,
+        rounds=rounds,
+        reshuffle=bool(reshuffle) or timeout is not None,
+        table=timeout is not None,
+        rules=load_rules(rules),
+        timeout=UNSET if timeout is None else timeout,
+    )
+    layout, _ = prepare(setup)
+    if cards is not None:
+        return Plan(setup, names, repeat(DeckStacked(cards)))
+    if seed is None:
+        return Plan(setup, names, _secret_decks())
+    first, shuffles = read_chosen_seed(seed), games * -(-rounds // layout.rounds_per_shuffle)
+    if first + shuffles - 1 > MAX_CHOSEN_SEED:
+        raise BadInput(
+            f"{shuffles:,} consecutive seeds from this one would pass 2^256 - 1.", "seed"
+        )
+    return Plan(setup, names, (DeckShuffled(CHOSEN, str(number)) for number in count(first)))
+
+
+def _secret_decks() -> Iterator[DeckShuffled]:
+    while True:
+        yield DeckShuffled(SECRET, secret_seed())

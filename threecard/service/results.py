@@ -1,0 +1,96 @@
+"""What the use cases return. `msgspec.to_builtins` gives each the shape that `--json` prints."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from threecard.audit.verdict import Finding
+from threecard.game.read_models import deadline_of
+from threecard.game.state import Game
+from threecard.game.views import StoredGame, view
+from threecard.ledger.files import HexHash
+from threecard.ledger.records import format_time
+
+Progress = Callable[[int, int], None]  # Called with the work done and the work in all.
+
+
+def no_progress(done: int, total: int) -> None:
+    """For callers that show none."""
+
+
+class Batch(Struct, frozen=True):
+    """Games stored by one call. Other writers' games may lie between the first and the last."""
+
+    games: int
+    first: int
+    last: int
+
+
+class GameSummary(Struct, frozen=True):
+    """A game as a list shows it."""
+
+    game: int
+    status: str
+    started: str
+    rules: str
+    deck: str
+    players: int
+    names: list[str]
+    rounds_played: int
+    wins: list[int]
+    winners: list[int]
+    deadline: str | None
+
+
+class Score(Struct, frozen=True):
+    """Rounds won alone, shared and lost under one name."""
+
+    player: str
+    wins: int
+    ties: int
+    losses: int
+
+
+class Seat(Struct, frozen=True):
+    """A seat at a table. The token is shown once, and works for this seat alone."""
+
+    player: int
+    token: Annotated[str, Meta(pattern="^[!-~]+$")]
+
+
+class Consistency(Struct, frozen=True, rename={"old_size": "from", "size": "to"}):
+    """A consistency proof between two sizes of the tree, with its hashes in hex."""
+
+    old_size: int
+    size: int
+    proof: list[HexHash]
+
+
+class Replay(Struct, frozen=True):
+    """A game rebuilt and checked. `game` is None if not even its first event can be read."""
+
+    game_id: int
+    game: StoredGame | None
+    ok: bool
+    findings: list[Finding]
+    checked: list[str]
+    caveats: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        """The game's keys and the verdict's, side by side."""
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        nothing: dict[str, Any] = {
+            "game": fields.pop("game_id"),
+            "status": None,
+            "rounds": [],
+            "wins": [],
+            "winners": [],
+        }
+        return nothing | (fields.pop("game") or {}) | fields
+
+
+def show(game_id: int, game: Game, started_at: int, last_event_at: int) -> StoredGame:
+    deadline = deadline_of(game, last_event_at) if format_time(last_event_at) else None
+    return view(game_id, game, format_time(started_at), format_time(deadline) if deadline else None)

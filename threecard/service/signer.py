@@ -1,0 +1,164 @@
+"""The signing key, and its memory of what it has signed.
+
+KEY                      the Ed25519 key, as PKCS #8 PEM, readable by its owner alone
+KEY.checkpoints/ORIGIN   the last checkpoint signed for each log
+"""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from platformdirs import user_data_path
+
+from threecard.errors import BadInput, CheckFailed, Unavailable
+from threecard.ledger.files import ProofLine, event_line, header_line, to_line
+from threecard.ledger.merkle import check_consistency, prove_consistency, prove_inclusion, root_hash
+from threecard.ledger.notes import Checkpoint, Proof, VerifierKey, sign_checkpoint, verifier_key
+from threecard.saving import saved
+from threecard.store.database import Database
+from threecard.store.log_reader import RUN_AUDIT, LogReader
+from threecard.text import printable
+
+logger = logging.getLogger("threecard")
+
+
+class Signer:
+    def __init__(self, database: Database, key_file: str | os.PathLike[str] | None) -> None:
+        named = key_file or os.environ.get("THREECARD_KEY")
+        default = user_data_path("threecard", appauthor=False) / "signing-key.pem"
+        self._database = database
+        self._key_file = Path(named).expanduser().absolute() if named else default
+        self._memory = Path(f"{self._key_file}.checkpoints")
+        self._label = printable(str(self._key_file))
+        self._key: Ed25519PrivateKey | None = None
+        self._threads = Lock()
+
+    def key(self) -> VerifierKey:
+        origin = self._origin()
+        with self._locked():
+            return verifier_key(origin, self._private_key())
+
+    def checkpoint(self, start_over: bool = False) -> Checkpoint:
+        self._origin()  # No key is made for a store that is not there.
+        # The snapshot is taken under the lock, so it is never older than another signer's.
+        with self._locked(), self._database.reading() as log:
+            return self._sign(log, start_over)
+
+    def receipt(self, game_id: int) -> bytes:
+        with self._database.reading() as log:
+            rows = log.events_of(game_id)
+            leaf = log.last_leaf_of(game_id)
+        if leaf is None or leaf[2:] != (rows[-1][1], rows[-1][5]):
+            raise CheckFailed(f"Game {game_id} does not end at its leaf. {RUN_AUDIT}")
+        checkpoint = self.checkpoint()
+        with self._database.reading() as log:
+            hashes = prove_inclusion(leaf[0], checkpoint.size, log.read_tier)
+        lines = [*map(event_line, rows), ProofLine(str(Proof(leaf[0], hashes, checkpoint)))]
+        return header_line(checkpoint.origin) + b"".join(map(to_line, lines))
+
+    def last_signed(self, origin: str) -> Checkpoint | None:
+        path = self._memory_of(origin)
+        try:
+            return Checkpoint.parse(path.read_bytes().decode())
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is damaged"
+            raise Unavailable(
+                f"The last signed checkpoint, {printable(str(path))}, cannot be read: {cause}. "
+                "Restore it, or move it away to go on without it."
+            ) from None
+
+    def _origin(self) -> str:
+        with self._database.reading() as log:
+            return log.origin()
+
+    def _memory_of(self, origin: str) -> Path:
+        return self._memory / origin.removeprefix("threecard/")
+
+    def _sign(self, log: LogReader, start_over: bool) -> Checkpoint:
+        origin, size = log.origin(), log.size()
+        root = root_hash(size, log.read_tier)
+        last = self.last_signed(origin)
+        checkpoint = sign_checkpoint(origin, size, root, self._private_key())
+        if last and (refusal := _why_not_extended(last, size, root, log)):
+            if not start_over:
+                raise CheckFailed(
+                    f"{refusal}, so it was not signed. If this is a restored backup that must go "
+                    "on, `threecard checkpoint --start-over` signs it anyway; whoever holds the "
+                    "earlier checkpoint will see the break."
+                )
+            kept = f"{self._memory_of(origin)}.superseded-{last.size}-{last.root.hex()[:8]}"
+            with saved(kept) as file:
+                file.write(last.note.encode())
+            logger.warning("Started over. The earlier checkpoint is kept as %s.", printable(kept))
+        if checkpoint != last:
+            with saved(self._memory_of(origin)) as file:
+                file.write(checkpoint.note.encode())
+        return checkpoint
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock  # Slow to import, and an audit has no use for it.
+
+        try:
+            self._key_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(f"{self._key_file}.lock", timeout=60)
+            with self._threads, lock.acquire(poll_interval=0.002):
+                yield
+        except OSError as error:
+            cause = error.strerror or "another signer holds its lock"
+            raise Unavailable(f"The signing key {self._label} cannot be used: {cause}.") from None
+
+    def _private_key(self) -> Ed25519PrivateKey:
+        if self._key is None:
+            self._key = self._read_key() if os.path.lexists(self._key_file) else self._make_key()
+            # From now on this folder shows that a key has been here.
+            self._memory.mkdir(mode=0o700, exist_ok=True)
+        return self._key
+
+    def _read_key(self) -> Ed25519PrivateKey:
+        try:
+            key = serialization.load_pem_private_key(self._key_file.read_bytes(), password=None)
+        except (ValueError, TypeError, UnsupportedAlgorithm):
+            key = None
+        if not isinstance(key, Ed25519PrivateKey):
+            raise BadInput(
+                f"The key file {self._label} is not an unencrypted Ed25519 key in PEM form. "
+                "It was left as it is; restore it from a backup."
+            )
+        return key
+
+    def _make_key(self) -> Ed25519PrivateKey:
+        if self._memory.exists():
+            raise Unavailable(
+                f"The signing key {self._label} is missing, and one was in use there. Restore it, "
+                "or set THREECARD_KEY to a new path to make a new key that verifiers must learn."
+            )
+        key = Ed25519PrivateKey.generate()
+        with saved(self._key_file, mode=0o600) as file:
+            file.write(
+                key.private_bytes(
+                    serialization.Encoding.PEM,
+                    serialization.PrivateFormat.PKCS8,
+                    serialization.NoEncryption(),
+                )
+            )
+        logger.warning("Made a new signing key, %s. Keep a backup of it.", self._label)
+        return key
+
+
+def _why_not_extended(last: Checkpoint, size: int, root: bytes, log: LogReader) -> str | None:
+    signed = f"the last checkpoint signed here, of size {last.size:,}"
+    if size < last.size:
+        return f"The log has size {size:,} and is behind {signed}"
+    proof = prove_consistency(last.size, size, log.read_tier)
+    if not check_consistency(last.size, last.root, size, root, proof):
+        return f"The log does not extend {signed}"
+    return None

@@ -1,0 +1,106 @@
+"""Checking an export or a receipt, with no database."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedReader, RawIOBase
+from typing import Any, BinaryIO
+
+from threecard.audit.anchors import Anchors
+from threecard.audit.files import FileCheck
+from threecard.audit.verdict import Verdict
+from threecard.errors import BadInput, NotFound, Unavailable
+from threecard.ledger.notes import Checkpoint, VerifierKey
+from threecard.service.results import Progress, no_progress, show
+from threecard.text import printable, quoted, read_text
+
+FilePath = str | os.PathLike[str]
+
+
+def read_checkpoint(source: FilePath | None) -> Checkpoint | None:
+    """A checkpoint from its text, or from the path of a file that holds it."""
+    if source is None:
+        return None
+    is_text = isinstance(source, str) and "\n" in source
+    text = str(source) if is_text else read_text(source, "checkpoint file")
+    try:
+        # Editors and mail change the white space around lines, which is no part of a checkpoint.
+        return Checkpoint.parse("".join(f"{line.strip()}\n" for line in text.strip().split("\n")))
+    except BadInput as error:
+        name = "The text" if is_text else printable(os.fspath(source))
+        raise BadInput(f"{name} is not a signed checkpoint: {error}.", "checkpoint") from None
+
+
+def read_key(source: FilePath | None) -> VerifierKey | None:
+    """A verifier key from its text, or from the path of a file that holds it."""
+    if source is None:
+        return None
+    text = read_text(source, "key file") if os.path.isfile(source) else os.fspath(source)
+    try:
+        return VerifierKey.parse(text)
+    except BadInput as error:
+        shown = (
+            "The value of --key" if "PRIVATE" in os.fspath(source) else quoted(os.fspath(source))
+        )
+        raise BadInput(
+            f"{shown} is not a verifier key: {error}. `threecard key` prints a log's.", "key"
+        ) from None
+
+
+class _Watched(RawIOBase):
+    """A file that reports how much of it has been read."""
+
+    def __init__(self, file: BinaryIO, total: int, progress: Progress) -> None:
+        self._file, self._total, self._progress, self._done = file, total, progress, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._done += len(data)
+        self._progress(self._done, self._total)
+        return len(data)
+
+
+@contextmanager
+def opened_log(source: FilePath | BinaryIO, progress: Progress) -> Iterator[BufferedReader]:
+    if not isinstance(source, str | os.PathLike):
+        yield BufferedReader(_Watched(source, 0, progress))
+        return
+    name = printable(os.fspath(source))
+    try:
+        file = open(source, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise BadInput(f"The file {name} cannot be read: {error.strerror}.") from None
+    try:
+        with file:
+            yield BufferedReader(_Watched(file, os.fstat(file.fileno()).st_size, progress))
+    except OSError as error:
+        raise Unavailable(f"The file {name} could not be checked: {error.strerror}.") from None
+
+
+def check_file(file: BufferedReader, anchors: Anchors) -> FileCheck:
+    check = FileCheck(anchors)
+    check.run(file)
+    if check.game and check.verdict.ok:
+        rows = check.rows
+        check.verdict.game = show(rows[0][0], check.game, rows[0][4], rows[-1][4])
+    return check
+
+
+def verify(
+    file: FilePath | BinaryIO,
+    *,
+    checkpoint: FilePath | None = None,
+    key: FilePath | None = None,
+    progress: Progress = no_progress,
+) -> Verdict:
+    """Check an export or a receipt. `checkpoint` and `key` are texts, or paths of files."""
+    anchors = Anchors(given=read_checkpoint(checkpoint), key=read_key(key))
+    with opened_log(file, progress) as log:
+        verdict = check_file(log, anchors).verdict
+    if verdict.ok and not verdict.games:
+        raise NotFound("The export has no games, so there is nothing to verify.")
+    return verdict
