@@ -1,0 +1,1 @@
+"""The HTTP server. It keeps nothing that the database does not have."""

@@ -1,0 +1,51 @@
+"""Group commit: the writes that arrive during one commit all share the next."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from threecard.server import metrics
+from threecard.server.problems import Refusal
+from threecard.service.live_house import LiveHouse
+from threecard.store.writer import Writer
+
+_MOST_IN_A_COMMIT = 256
+_MOST_WAITING = 20_000
+
+Job = Callable[[Writer], bytes]
+
+
+class Committer:
+    def __init__(self, house: LiveHouse, on_commit: Callable[[], None]) -> None:
+        self._house, self._on_commit = house, on_commit
+        self._queue: asyncio.Queue[tuple[Job, asyncio.Future[bytes]]] = asyncio.Queue(_MOST_WAITING)
+
+    async def commit(self, job: Job) -> bytes:
+        """The job's answer, once its transaction is durable."""
+        answer: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
+        try:
+            self._queue.put_nowait((job, answer))
+        except asyncio.QueueFull:
+            raise Refusal(503, "Too many writes are waiting. Try again.", 1) from None
+        return await answer
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        # A thread of its own, so that slow reads never hold up a commit.
+        with ThreadPoolExecutor(1) as thread:
+            while True:
+                group = [await self._queue.get()]
+                while len(group) < _MOST_IN_A_COMMIT and not self._queue.empty():
+                    group.append(self._queue.get_nowait())
+                jobs = [job for job, _ in group]
+                outcomes = await loop.run_in_executor(thread, self._house.commit_together, jobs)
+                for (_, answer), outcome in zip(group, outcomes, strict=True):
+                    if answer.cancelled():
+                        continue
+                    if isinstance(outcome, Exception):
+                        answer.set_exception(outcome)
+                    else:
+                        assert isinstance(outcome, bytes)
+                        answer.set_result(outcome)
+                metrics.COMMIT_SIZE.observe(len(group))
+                self._on_commit()

@@ -1,0 +1,35 @@
+"""What `/metrics` counts. With several workers, the library adds them up through files."""
+
+import os
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+_REGISTRY = CollectorRegistry()
+
+REQUESTS = Counter(
+    "threecard_requests", "Requests answered.", ["method", "route", "status"], registry=_REGISTRY
+)
+LATENCY = Histogram(
+    "threecard_request_seconds", "Time until the answer began.", ["route"], registry=_REGISTRY
+)
+COMMIT_SIZE = Histogram(
+    "threecard_commit_requests",
+    "Requests in one commit.",
+    buckets=(1, 4, 16, 64, 256),
+    registry=_REGISTRY,
+)
+STREAMS = Gauge(
+    "threecard_open_streams", "Open event streams.", multiprocess_mode="livesum", registry=_REGISTRY
+)
+LOG_SIZE = Gauge(
+    "threecard_log_leaves", "The Merkle tree's size.", multiprocess_mode="max", registry=_REGISTRY
+)
+
+
+def exposition() -> bytes:
+    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+        return generate_latest(_REGISTRY)
+    registry = CollectorRegistry()
+    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    return generate_latest(registry)

@@ -1,0 +1,71 @@
+"""Around every request: the gate, security headers, metrics and the request log."""
+
+import logging
+import time
+from functools import lru_cache
+
+from prometheus_client import Counter, Histogram
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from threecard.server import metrics
+from threecard.server.gate import check_source
+from threecard.server.problems import Refusal, problem_response
+from threecard.server.settings import Settings
+from threecard.text import excerpt
+
+logger = logging.getLogger("threecard.server")
+
+_METHODS = ("GET", "HEAD", "POST")
+_STRICT = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    b"require-trusted-types-for 'script'"
+)
+# Swagger UI starts from an inline script.
+_FOR_DOCS = b"default-src 'self' 'unsafe-inline' data:; frame-ancestors 'none'"
+_HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-cache"),
+]
+
+
+@lru_cache(maxsize=1024)
+def _meters(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return metrics.REQUESTS.labels(method, route, status), metrics.LATENCY.labels(route)
+
+
+class Middleware:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, self._settings = app, settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        began = time.perf_counter()
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                policy = _FOR_DOCS if scope["path"] == "/docs" else _STRICT
+                added = [*_HEADERS, (b"content-security-policy", policy)]
+                message["headers"] = [*message.get("headers", ()), *added]
+                self._record(scope, message["status"], time.perf_counter() - began)
+            await send(message)
+
+        try:
+            check_source(scope, self._settings)
+        except Refusal as refusal:
+            await problem_response(refusal)(scope, receive, send_with_headers)
+        else:
+            await self._app(scope, receive, send_with_headers)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        requests, latency = _meters(method, getattr(scope.get("route"), "path", "other"), status)
+        requests.inc()
+        latency.observe(seconds)
+        if self._settings.request_log:
+            # Queries, headers and bodies are left out: they may hold seeds and tokens.
+            address, path = (scope["client"] or "-")[0], excerpt(scope["path"])
+            logger.info("%s %s %s %d %.1fms", address, method, path, status, seconds * 1000)

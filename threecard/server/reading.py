@@ -1,0 +1,145 @@
+"""The routes that read. Anyone may call them."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+import msgspec
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+
+from threecard.cards.rules import PRESETS, Rules
+from threecard.errors import BadInput
+from threecard.game.state import Status
+from threecard.game.views import StoredGame
+from threecard.ledger.files import EventLine
+from threecard.ledger.records import MAX_NUMBER
+from threecard.server.openapi import described
+from threecard.server.state import worker_of
+from threecard.server.streams import EventStream
+from threecard.service.results import Consistency, GameSummary, Score
+
+router = APIRouter(prefix="/api", default_response_class=Response)
+
+GameId = Annotated[int, Path(alias="id", ge=0, le=MAX_NUMBER, description="The game's number.")]
+Limit = Annotated[int | None, Query(ge=1, description="Items in the page. `Link` gives the next.")]
+_MAX_SEQ = 2**31 - 1
+_ABOUT_A_GAME = (404, 409)
+
+
+def _json(value: object) -> Response:
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+def _page_size(request: Request, limit: int | None, default: int) -> int:
+    most = worker_of(request).settings.max_page
+    if limit is not None and limit > most:
+        raise BadInput(f"limit: this server allows up to {most:,} items in a page.", "limit")
+    return limit or min(default, most)
+
+
+def _page(request: Request, items: Sequence[object], size: int, **next_page: int) -> Response:
+    """`items` has one more than a page's worth if another page follows."""
+    response = _json(items[:size])
+    if len(items) > size:
+        query = urlencode({**request.query_params, **next_page})
+        response.headers["Link"] = f'<{request.scope["path"]}?{query}>; rel="next"'
+    return response
+
+
+@router.get("/games", **described(list[GameSummary], problems=(409,)))
+def list_games(
+    request: Request,
+    player: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    status: Status | None = None,
+    before: Annotated[int | None, Query(ge=1, le=MAX_NUMBER)] = None,
+    limit: Limit = None,
+) -> Response:
+    """Find games, newest first."""
+    size = _page_size(request, limit, 20)
+    games = worker_of(request).house.games(
+        player=player, since=since, until=until, status=status, before=before, limit=size + 1
+    )
+    return _page(request, games, size, before=games[:size][-1].game if games else 0)
+
+
+@router.get("/games/{id}", **described(StoredGame, problems=_ABOUT_A_GAME))
+def get_game(request: Request, game_id: GameId) -> Response:
+    """A game, rebuilt from its events."""
+    return _json(worker_of(request).house.game(game_id))
+
+
+@router.get("/games/{id}/events", **described(list[EventLine], problems=(404,)))
+def list_events(request: Request, game_id: GameId) -> Response:
+    """A game's events, as the lines of an export."""
+    return _json(worker_of(request).house.events(game_id))
+
+
+@router.get("/games/{id}/replay", **described(dict[str, Any], problems=(404,)))
+def replay(request: Request, game_id: GameId) -> Response:
+    """A game with the server's check of it: `ok`, `findings`, `checked` and `caveats`."""
+    return _json(worker_of(request).house.replay(game_id).as_json())
+
+
+@router.get(
+    "/games/{id}/receipt", **described(str, media_type="application/jsonl", problems=_ABOUT_A_GAME)
+)
+def receipt(request: Request, game_id: GameId) -> Response:
+    """A file with which `threecard verify` checks the game offline."""
+    content = worker_of(request).house.receipt(game_id)
+    headers = {"Content-Disposition": f'attachment; filename="receipt-{game_id}.jsonl"'}
+    return Response(content, headers=headers, media_type="application/jsonl")
+
+
+@router.get(
+    "/games/{id}/stream", **described(str, media_type="text/event-stream", problems=(404, 429))
+)
+async def stream(
+    request: Request,
+    game_id: GameId,
+    last_event_id: Annotated[int | None, Header(alias="Last-Event-ID", ge=0, le=_MAX_SEQ)] = None,
+    after: Annotated[int, Query(ge=0, le=_MAX_SEQ, description="Used without the header.")] = 0,
+) -> Response:
+    """Server-sent events: the game's event lines, then new ones as they come. Ids are `seq`."""
+    start = after if last_event_id is None else last_event_id
+    return EventStream(worker_of(request).streams, game_id, start)
+
+
+@router.get("/scoreboard", **described(list[Score], problems=(409,)))
+def scoreboard(
+    request: Request, limit: Limit = None, offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0
+) -> Response:
+    """Rounds won, tied and lost by name, most wins first."""
+    size = _page_size(request, limit, 100)
+    scores = worker_of(request).house.scoreboard(limit=size + 1, offset=offset)
+    return _page(request, scores, size, offset=offset + size)
+
+
+@router.get("/rules", **described(list[Rules]))
+async def list_rules() -> Response:
+    """The presets."""
+    return _json(list(PRESETS.values()))
+
+
+@router.get("/checkpoint", **described(str, media_type="text/plain", problems=(409,)))
+def checkpoint(request: Request) -> Response:
+    """A signed checkpoint of the log as it stands."""
+    return Response(worker_of(request).house.checkpoint(), media_type="text/plain")
+
+
+@router.get("/key", **described(str, media_type="text/plain", problems=(409,)))
+def verifier_key(request: Request) -> Response:
+    """The key that verifies checkpoints."""
+    return Response(f"{worker_of(request).house.key()}\n", media_type="text/plain")
+
+
+@router.get("/consistency", **described(Consistency, problems=(409,)))
+def consistency(
+    request: Request,
+    old_size: Annotated[int, Query(alias="from", ge=0, le=MAX_NUMBER)],
+    size: Annotated[int, Query(alias="to", ge=0, le=MAX_NUMBER)],
+) -> Response:
+    """An RFC 6962 proof that the tree of one size extends that of another."""
+    proof = worker_of(request).house.consistency(old_size, size)
+    return _json(Consistency(old_size, size, [each.hex() for each in proof]))

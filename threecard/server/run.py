@@ -1,0 +1,105 @@
+"""Starting the server: whatever can go wrong is found before its address is printed."""
+
+import os
+import secrets
+import signal
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from threecard.errors import BadInput, CheckFailed, Unavailable
+from threecard.server.settings import ENVIRONMENT_KEY, Settings
+from threecard.service.house import House
+from threecard.text import excerpt
+
+_BACKLOG = 4096
+
+
+def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> None:
+    given_token = os.environ.get("THREECARD_OPERATOR_TOKEN", "").strip()
+    if not (given_token.isascii() and given_token.isprintable()):
+        raise BadInput("THREECARD_OPERATOR_TOKEN must be printable ASCII, to fit in a header.")
+    options["allowed_hosts"] = tuple(name.lower() for name in options["allowed_hosts"])
+    settings = Settings(
+        db=db,
+        operator_token=given_token or secrets.token_urlsafe(24),
+        own_names=("localhost", host.lower(), socket.gethostname().lower()),
+        **options,
+    )
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        _prepare_store(db)
+        _allow_many_connections()
+        os.environ[ENVIRONMENT_KEY] = msgspec.json.encode(settings).decode()
+        if workers > 1:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory())
+        config = uvicorn.Config(
+            "threecard.server.app:create_app",
+            factory=True,
+            workers=workers,
+            backlog=_BACKLOG,
+            ws="none",
+            lifespan="on",
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=30,
+            timeout_graceful_shutdown=3,
+        )
+        address = f"[{host}]" if ":" in host else host
+        print(f"Serving on http://{address}:{listener.getsockname()[1]}")
+        if not given_token:
+            print(f"Operator's token: {settings.operator_token}")
+        sys.stdout.flush()
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            _serve_here(config, listener)
+
+
+def _serve_here(config: uvicorn.Config, listener: socket.socket) -> None:
+    server = uvicorn.Server(config)
+    # uvicorn raises the signal again once it has stopped, and stopping is no failure.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, server.handle_exit)
+    server.run(sockets=[listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "no such address"
+        raise Unavailable(
+            f"Cannot listen on {excerpt(host)}, port {port}: {cause}. Try another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _prepare_store(db: str | None) -> None:
+    with House(db) as house:
+        house.upgrade()
+        try:
+            house.checkpoint()
+        except CheckFailed as error:
+            print(f"Warning: no receipts or checkpoints can be given. {error}", file=sys.stderr)
+
+
+def _allow_many_connections() -> None:
+    """Each stream holds a file descriptor, and the usual soft limit is only 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

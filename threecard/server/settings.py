@@ -1,0 +1,22 @@
+"""The server's settings. They reach each worker through its environment."""
+
+from msgspec import Struct
+
+ENVIRONMENT_KEY = "_THREECARD_SERVER_SETTINGS"
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """`threecard serve --help` says what each means, and gives the defaults."""
+
+    db: str | None
+    operator_token: str
+    table_timeout: int
+    max_body: int
+    rate_limit: int
+    max_cards: int
+    max_page: int
+    max_tables: int
+    max_streams: int
+    allowed_hosts: tuple[str, ...]
+    own_names: tuple[str, ...]
+    request_log: bool

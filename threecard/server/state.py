@@ -1,0 +1,71 @@
+"""One worker's parts, and the work that it does by itself."""
+
+import asyncio
+import logging
+import time
+
+from fastapi import Request
+
+from threecard.errors import ThreecardError
+from threecard.server.committer import Committer
+from threecard.server.gate import RateLimit
+from threecard.server.settings import Settings
+from threecard.server.streams import Streams
+from threecard.service.live_house import LiveHouse
+
+logger = logging.getLogger("threecard.server")
+
+_SWEEP_SECONDS = 0.5
+_FORGET_SECONDS = 600
+_MOST_SEATS_REMEMBERED = 50_000
+
+
+class Worker:
+    def __init__(self, house: LiveHouse, settings: Settings) -> None:
+        self.house, self.settings = house, settings
+        self.streams = Streams(house, settings.max_streams)
+        self.committer = Committer(house, self.streams.notice_commit)
+        self.rate_limit = RateLimit(settings.rate_limit)
+        self._seats: dict[tuple[int, str], int] = {}
+        self._complaints: set[str] = set()
+
+    async def seat_of(self, game_id: int, token: str) -> int | None:
+        # A token's seat never changes, so it may be remembered.
+        seat = self._seats.get((game_id, token))
+        if seat is None and (seat := await asyncio.to_thread(self.house.seat_of, game_id, token)):
+            if len(self._seats) == _MOST_SEATS_REMEMBERED:
+                self._seats.clear()
+            self._seats[game_id, token] = seat
+        return seat
+
+    def sweep(self) -> None:
+        """Abandon every stalled table."""
+        abandoned = 1
+        while abandoned:
+            abandoned, errors = self.house.abandon_stalled_tables()
+            for error in errors:
+                self._complain(error)
+
+    async def keep_house(self) -> None:
+        forget_at = time.monotonic() + 5
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            try:
+                await asyncio.to_thread(self.sweep)
+                if time.monotonic() > forget_at:
+                    await asyncio.to_thread(self.house.forget_old_answers)
+                    forget_at = time.monotonic() + _FORGET_SECONDS
+                    self._complaints.clear()
+            except ThreecardError as error:
+                self._complain(str(error))
+
+    def _complain(self, message: str) -> None:
+        """Log it once, not twice a second."""
+        if message not in self._complaints:
+            self._complaints.add(message)
+            logger.error("%s", message)
+
+
+def worker_of(request: Request) -> Worker:
+    worker: Worker = request.scope["state"]["worker"]
+    return worker
