@@ -1,0 +1,116 @@
+"""Commands that write and read the log's files: checkpoints, keys, receipts and exports."""
+
+import sys
+
+import click
+
+from threecard.cli import options
+
+
+@click.command()
+@click.option(
+    "--start-over",
+    is_flag=True,
+    help="Sign a restored log that does not extend the last checkpoint.",
+)
+@options.output_option
+@options.db_option
+def checkpoint(start_over: bool, output: str | None) -> None:
+    """Print a signed checkpoint of the log.
+
+    Keep it where the log's owner cannot change it. The signing key's file is
+    THREECARD_KEY, else in your data folder, and is made on first use.
+
+    \b
+    Example:
+      threecard checkpoint -o monday.checkpoint
+    """
+    from threecard.cli.output import say_file
+
+    say_file(options.open_house().checkpoint(start_over=start_over).encode(), output)
+
+
+@click.command()
+@options.output_option
+@options.db_option
+def key(output: str | None) -> None:
+    """Print the verifier key, for others to check signatures with.
+
+    \b
+    Example:
+      threecard key -o house.key
+    """
+    from threecard.cli.output import say_file
+
+    say_file(f"{options.open_house().key()}\n".encode(), output)
+
+
+@click.command()
+@options.game_argument
+@options.output_option
+@options.db_option
+def receipt(game_id: int, output: str | None) -> None:
+    """Print a file with which one game can be checked offline.
+
+    \b
+    Example:
+      threecard receipt 1 -o receipt.jsonl
+    """
+    from threecard.cli.output import say_file
+
+    say_file(options.open_house().receipt(game_id), output)
+
+
+@click.command()
+@options.output_option
+@options.db_option
+def export(output: str | None) -> None:
+    """Write the whole log as JSON Lines.
+
+    \b
+    Example:
+      threecard export -o backup.jsonl
+    """
+    from threecard.cli.output import progress_bar
+    from threecard.text import counted, printable
+
+    target = sys.stdout.buffer if output is None or output == "-" else output
+    with progress_bar("Exporting") as progress:
+        events = options.open_house().export(target, progress=progress)
+    if isinstance(target, str):
+        print(f"Exported {counted(events, 'event')} to {printable(target)}.", file=sys.stderr)
+
+
+@click.command("import")
+@click.argument("file", type=options.FILE)
+@options.checkpoint_option
+@options.key_option
+@options.json_option
+@options.db_option
+def import_(file: str, checkpoint: str | None, key: str | None, as_json: bool) -> None:
+    """Verify an export and load it into an empty store.
+
+    It stores all of it or nothing. A FILE of - is standard input.
+
+    \b
+    Example:
+      threecard import backup.jsonl --db restored.db
+    """
+    from threecard.cli import output, render
+
+    source = sys.stdin.buffer if file == "-" else file
+    output.require_open_output()
+    with output.progress_bar("Importing") as progress:
+        house = options.open_house()
+        verdict = house.import_log(source, checkpoint=checkpoint, key=key, progress=progress)
+    if not verdict.ok:
+        print("Nothing was imported.", file=sys.stderr)
+        render.finish_with(verdict, as_json)
+    with output.already_stored("The log"):
+        render.finish_with(verdict, as_json)
+        if not as_json:
+            output.say(f"Imported {verdict.origin}, with root {verdict.root}.")
+            if verdict.open_tables:
+                output.say(
+                    "The open tables have lost their seeds; `threecard serve` abandons them."
+                )

@@ -1,0 +1,89 @@
+"""The `threecard` command, and how errors become messages and exit codes."""
+
+import io
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from threecard import __version__
+from threecard.cli import checks, db, files, games, rules, tables
+from threecard.cli.options import db_option
+from threecard.errors import CheckFailed, ThreecardError
+
+_SECTIONS: dict[str, list[click.Command]] = {
+    "Games": [games.new_game, games.games, games.events, games.scoreboard, games.void],
+    "Checks": [checks.replay, checks.audit, checks.verify, checks.stats],
+    "Proofs and backups": [files.checkpoint, files.key, files.receipt, files.export, files.import_],
+    "Rules": [rules.rank, rules.odds, rules.rules],
+    "Live tables": [tables.serve, tables.join],
+    "Set-up": [db.db, db.completion],
+}
+
+
+class _Threecard(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                for command in commands:
+                    formatter.write(f"  {command.name:<12}{command.get_short_help_str(66)}\n")
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                if sys.stdout:
+                    sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except ThreecardError as error:
+            _fail(error, str(error), 1 if isinstance(error, CheckFailed) else 2)
+        except KeyboardInterrupt as error:
+            _fail(error, "Interrupted.", 130)
+        except OSError as error:
+            # Python would try to flush the rest on leaving, and complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            if isinstance(error, BrokenPipeError):
+                _fail(error, "The output was closed before everything was written.", 2)
+            _fail(error, f"A file or the output could not be used: {error}.", 2)
+        except Exception as error:
+            if os.environ.get("THREECARD_DEBUG"):
+                raise
+            # Exit 1 would read as a failed check.
+            _fail(error, f"threecard has a bug: {error!a}. THREECARD_DEBUG=1 shows where.", 2)
+
+
+def _fail(error: BaseException, message: str, code: int) -> NoReturn:
+    print("Error:", message, *getattr(error, "__notes__", ()), file=sys.stderr)
+    raise click.exceptions.Exit(code)
+
+
+@click.group(
+    "threecard",
+    cls=_Threecard,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@db_option
+@click.version_option(__version__, message="threecard %(version)s")
+def threecard() -> None:
+    """Three-card showdown games whose every deal a stranger can verify.
+
+    \b
+    Example:
+      threecard new-game --seed 7
+      threecard replay 1
+      threecard audit
+
+    Exit codes: 0 done, or all checks hold; 1 a check failed; 2 bad input, or
+    the command could not run.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    threecard(prog_name="threecard")

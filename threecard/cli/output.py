@@ -1,0 +1,137 @@
+"""Writing to stdout: text, JSON, tables, CSV and progress."""
+
+import csv
+import errno
+import io
+import json
+import os
+import select
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+import msgspec
+
+from threecard.errors import BadInput
+from threecard.text import printable
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        sys.stdout.write(f"{line}\n")
+
+
+def styled(text: str, colour: str | None = None) -> str:
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return text
+    return click.style(text, fg=colour, bold=True)
+
+
+def say_json(value: object) -> None:
+    say(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def say_file(content: bytes, path: str | None) -> None:
+    """A file format is UTF-8, whatever the terminal is."""
+    if path in (None, "-"):
+        sys.stdout.buffer.write(content)
+        return
+    from threecard.saving import saved
+
+    with saved(str(path)) as file:
+        file.write(content)
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns that are never cut or wrapped, so that `grep` sees whole rows."""
+    from rich.cells import cell_len
+
+    encoding = sys.stdout.encoding
+
+    def shown(cell: object) -> str:
+        text = f"{cell:,}" if isinstance(cell, int) else printable(str(cell))
+        return text.encode(encoding, "backslashreplace").decode(encoding)
+
+    lines = [headings, *([shown(cell) for cell in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (c + " " * (width - cell_len(c)) for c, width in zip(line, widths, strict=True))
+        text = "  ".join(cells).rstrip()
+        say(styled(text) if line is headings else text)
+
+
+def say_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([headings, *(map(_as_text_cell, row) for row in rows)])
+    if sys.stdout.isatty():
+        say(*map(printable, buffer.getvalue().split("\r\n")[:-1]))
+    else:
+        say_file(buffer.getvalue().encode(), None)
+
+
+def _as_text_cell(cell: object) -> object:
+    # A spreadsheet runs a cell that begins with one of these. Where it splits cells at
+    # semicolons, each of those begins one too.
+    if not isinstance(cell, str):
+        return cell
+    starts = tuple("=+-@＝＋－＠")
+    return ";".join(
+        f"'{p}" if p.lstrip(' \t\r"').startswith(starts) else p for p in cell.split(";")
+    )
+
+
+def require_one_format(as_json: bool, as_csv: bool) -> None:
+    if as_json and as_csv:
+        raise BadInput("Give --json or --csv, not both.")
+
+
+def require_open_output() -> None:
+    """Stop before storing anything if no one would see the result."""
+    closed = sys.stdout is None
+    if not closed and hasattr(select, "poll"):
+        poll = select.poll()
+        poll.register(1, 0)
+        closed = any(state & (select.POLLERR | select.POLLHUP) for _, state in poll.poll(0))
+    if closed:
+        error = BrokenPipeError(errno.EPIPE, "closed")
+        error.add_note("Nothing was stored.")
+        raise error
+
+
+@contextmanager
+def already_stored(what: str) -> Iterator[None]:
+    """If printing the result fails, say that it was stored all the same."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        error.add_note(f"{what} had already been stored.")
+        raise
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on stderr, which appears only on a terminal and only once the work proves long."""
+    show_from = time.monotonic() + 0.4 if sys.stderr.isatty() else float("inf")
+    bar = None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None:
+            if time.monotonic() < show_from:
+                return
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            bar.add_task(label)
+            bar.start()
+        bar.update(bar.task_ids[0], completed=done, total=total or None)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.stop()

@@ -1,0 +1,122 @@
+"""Commands about the rules. They need no store."""
+
+import click
+
+from threecard.cli import options
+
+
+@click.command()
+@click.argument("hands", metavar="HAND...", nargs=-1, required=True)
+@options.rules_option
+@options.decks_option
+@click.option("--jokers", default=8, help="The most jokers that a hand may hold. Default: any.")
+@options.json_option
+def rank(hands: tuple[str, ...], rules: str, decks: int, jokers: int, as_json: bool) -> None:
+    """Judge hands, and say why the best one wins.
+
+    Each hand is judged alone, so two hands may share a card.
+
+    \b
+    Example:
+      threecard rank "5H 5S KD" "5C 5D QH"
+    """
+    from threecard.cards.card import check_supply
+    from threecard.cards.limits import check_pack
+    from threecard.cards.ranking import judge_for, read_hand
+    from threecard.cards.rules_file import load_rules
+    from threecard.cards.showdown import best_seats, explain, result_words
+    from threecard.cli.output import say, say_json
+    from threecard.errors import BadInput
+
+    check_pack(decks, jokers)
+    judge, cards = judge_for(load_rules(rules)), []
+    for number, hand in enumerate(hands, 1):
+        try:
+            cards.append(read_hand(hand))
+            check_supply(cards[-1], decks, jokers)
+        except BadInput as error:
+            hint = ' Put each hand in quotes: "5H 5S KD".' if len(hand) <= 3 else ""
+            raise BadInput(f"Hand {number}: {error}{hint}") from None
+    strengths = list(map(judge.strength, cards))
+    winners = best_seats(strengths)
+    why = explain(strengths, judge) if len(hands) > 1 else f"it is {strengths[0].phrase}"
+    if as_json:
+        categories = [strength.label for strength in strengths]
+        say_json({"hands": cards, "categories": categories, "winners": winners, "why": why})
+        return
+    for seat, strength in enumerate(strengths, 1):
+        say(f"Player {seat}: {' '.join(cards[seat - 1])} ({strength.label})")
+    say(
+        f"Result: {result_words(winners, len(hands))}\nWhy: {why}"
+        if len(hands) > 1
+        else f"{why[0].upper()}{why[1:]}."
+    )
+
+
+@click.command()
+@click.option("--hand", metavar="CARDS", help="Also give this hand's chances against one opponent.")
+@options.rules_option
+@options.decks_option
+@options.jokers_option
+@options.json_option
+def odds(hand: str | None, rules: str, decks: int, jokers: int, as_json: bool) -> None:
+    """Count the three-card hands of each category, exactly.
+
+    \b
+    Example:
+      threecard odds --rules three-card-poker --hand "QS 6D 4C"
+    """
+    from threecard.cards.odds import category_counts, matchups
+    from threecard.cards.rules_file import load_rules
+    from threecard.cli.output import say, say_json, say_table
+
+    loaded = load_rules(rules)
+    counts = category_counts(loaded, decks=decks, jokers=jokers)
+    against = {} if hand is None else matchups(hand, loaded, decks=decks, jokers=jokers)._asdict()
+    if as_json:
+        chances = against and {"opponent_hands": sum(against.values()), **against}
+        say_json({"hands": sum(counts.values()), "counts": counts, **chances})
+        return
+
+    def say_shares(headings: list[str], parts: dict[str, int]) -> None:
+        total = sum(parts.values())
+        rows = [(name, n, f"{n / total:.3%}") for name, n in (*parts.items(), ("all", total))]
+        say_table([*headings, "chance"], rows)
+
+    say_shares(["category", "hands"], counts)
+    if against:
+        say("")
+        say_shares(["against one opponent", "hands"], against)
+
+
+@click.command()
+@click.argument("name", metavar="[PRESET|FILE]", type=options.FILE, required=False)
+@options.json_option
+def rules(name: str | None, as_json: bool) -> None:
+    """List the presets, or print one as a rules file to edit.
+
+    \b
+    Example:
+      threecard rules brag > mine.toml
+    """
+    from threecard.cards.rules import PRESETS
+    from threecard.cards.rules_file import as_toml, load_rules
+    from threecard.cli.output import say_file, say_json, say_table
+
+    if as_json:
+        say_json(list(PRESETS.values()) if name is None else load_rules(name))
+    elif name is not None:
+        say_file(as_toml(load_rules(name)).encode(), None)
+    else:
+        say_table(
+            ["preset", "A-2-3", "top triple", "categories, strongest first"],
+            [
+                (
+                    each.name,
+                    each.ace_low_straight,
+                    each.top_triple or "-",
+                    ", ".join(each.categories),
+                )
+                for each in PRESETS.values()
+            ],
+        )

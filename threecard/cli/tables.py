@@ -1,0 +1,110 @@
+"""Commands for live tables: the server, and a player's own client."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from threecard.cli import options
+
+Command = Callable[..., Any]
+
+
+def _setting(name: str, default: int, text: str, least: int = 1) -> Callable[[Command], Command]:
+    return click.option(
+        f"--{name}",
+        type=click.IntRange(least, 2**31 - 1),
+        metavar="N",
+        default=default,
+        envvar=f"THREECARD_{name.upper().replace('-', '_')}",
+        help=f"{text} Default: {default}.",
+    )
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8000,
+    help="0 picks a free one. Default: 8000.",
+)
+@_setting("workers", 1, "Server processes.")
+@_setting("table-timeout", 120, "Seconds that a table waits after each event.")
+@_setting("max-body", 65536, "Bytes in a request's body.")
+@_setting("rate-limit", 300, "Anonymous writes a minute from one address; 0 for no limit.", 0)
+@_setting("max-cards", 2000, "Cards dealt in a game that is asked for over HTTP.")
+@_setting("max-page", 200, "Items in one page of a list.")
+@_setting("max-tables", 1000, "Open tables.")
+@_setting("max-streams", 2000, "Open event streams for each worker.")
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    metavar="NAME",
+    multiple=True,
+    envvar="THREECARD_ALLOW_HOST",
+    help="A host name by which clients reach the server; may be repeated.",
+)
+@click.option("--request-log/--no-request-log", default=True, help="Log each request. Default: on.")
+@options.db_option
+def serve(host: str, port: int, workers: int, **settings: Any) -> None:
+    """Run the game server, with its web page and HTTP API.
+
+    The operator's token is THREECARD_OPERATOR_TOKEN; without it, one is made and
+    printed. Each numeric setting can also come from the environment, as in
+    THREECARD_MAX_TABLES.
+
+    \b
+    Example:
+      threecard serve --port 8000
+    """
+    from threecard.server.run import run
+
+    run(options.chosen_db(), host, port, workers, **settings)
+
+
+@click.command()
+@click.argument("url")
+@click.argument("game_id", metavar="[ID]", type=int, required=False)
+@click.option("--name", required=True, help="Your name at the table.")
+@click.option(
+    "--key",
+    metavar="KEY",
+    help="The server's verifier key, or a file that holds it. "
+    "Default: the one that it shows on sitting down.",
+)
+@click.option(
+    "--receipt",
+    metavar="FILE",
+    type=options.FILE,
+    help="Where to save the receipt. Default: receipt-ID-SEAT.jsonl.",
+)
+@click.option("--players", type=int, metavar="N", help="Only a table with this many seats.")
+@click.option("--rounds", type=int, metavar="N", help="Only a table with this many rounds.")
+@click.option(
+    "--rules", metavar="PRESET|FILE", type=options.FILE, help="Only a table with these rules."
+)
+@options.json_option
+def join(
+    url: str,
+    game_id: int | None,
+    name: str,
+    key: str | None,
+    receipt: str | None,
+    as_json: bool,
+    **table: Any,
+) -> None:
+    """Play at a table, trusting the server in nothing.
+
+    Without an ID it sits down at an open table, or opens one. It exits 1, and
+    keeps the evidence, if the server breaks the protocol.
+
+    \b
+    Example:
+      threecard join http://127.0.0.1:8000 --name Ann
+    """
+    from threecard.cli.joining import play
+
+    settings = {setting: value for setting, value in table.items() if value is not None}
+    play(url, game_id, name, key, receipt, settings, as_json)
