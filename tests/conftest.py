@@ -1,0 +1,71 @@
+from itertools import count
+
+import pytest
+from hypothesis import settings
+
+from tests.support.commands import Server
+from tests.support.needs import lacking
+from tests.support.postgres import Postgres, find_programs
+from threecard import House
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_surroundings(tmp_path, monkeypatch):
+    """Each test has its own working folder and signing key."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("THREECARD_KEY", str(tmp_path / "keys" / "signing-key.pem"))
+    monkeypatch.setenv("THREECARD_DEBUG", "1")
+    monkeypatch.delenv("THREECARD_DB", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    return find_programs() or lacking("Postgres is not installed: initdb was not found")
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_programs):
+    cluster = Postgres(postgres_programs)
+    yield cluster
+    cluster.destroy()
+
+
+@pytest.fixture
+def own_postgres(postgres_programs):
+    """A cluster that the test may stop and start."""
+    cluster = Postgres(postgres_programs)
+    yield cluster
+    cluster.destroy()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path):
+    """Where no store is yet, on each database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "store.db")
+    return request.getfixturevalue("postgres").new_schema()
+
+
+@pytest.fixture
+def house(db):
+    with House(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts real servers: `serve(db, *flags)`."""
+    servers, numbers = [], count(1)
+
+    def start(db, *flags, env=None):
+        servers.append(Server(db, tmp_path / f"server-{next(numbers)}.log", *flags, env=env))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+    for server in servers:
+        assert "Traceback" not in server.output, server.output
