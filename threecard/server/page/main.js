@@ -1,0 +1,48 @@
+// The router. Each view fills the page, and works until its signal is aborted.
+
+import { element, notice } from "./lib/dom.js";
+import { showLobby } from "./views/lobby.js";
+import { showReplay } from "./views/replay.js";
+import { showTable } from "./views/table.js";
+
+// Fifteen digits always fit in a JavaScript number.
+const ROUTES = [
+  [/^(?:#\/?)?$/, showLobby],
+  [/^#\/table\/(\d{1,15})$/, showTable],
+  [/^#\/replay\/(\d{1,15})(?:\/(\d{1,15}))?$/, showReplay],
+];
+
+let leaving = new AbortController();
+
+async function route() {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  const page = element("div");
+  document.querySelector("main").replaceChildren(page);
+  scrollTo(0, 0);
+  try {
+    const [pattern, show] = ROUTES.find(([each]) => each.test(location.hash)) ?? [];
+    if (!show) throw new Error("This link leads to no table and no replay.");
+    const numbers = location.hash.match(pattern).slice(1).filter(Boolean).map(Number);
+    await show(page, signal, ...numbers);
+  } catch (error) {
+    if (!signal.aborted) showFailure(page, error);
+  }
+}
+
+function showFailure(page, error) {
+  const alert = notice();
+  page.replaceChildren(
+    element("h1", {}, "Nothing to show"),
+    alert,
+    element("p", {}, element("a", { href: "#/" }, "Back to the lobby")),
+  );
+  alert.textContent = error.message;
+}
+
+addEventListener("hashchange", () => {
+  route();
+  document.querySelector("h1")?.focus({ preventScroll: true });
+});
+route();
