@@ -12,15 +12,17 @@ from threecard.text import printable
 
 # How a SQLite database, its write-ahead log and a PEM key begin.
 _PRECIOUS = (b"SQLite format 3\0", b"\x37\x7f\x06", b"-----BEGIN ")
+_OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/")
 
 
 @contextmanager
 def saved(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[BinaryIO]:
     """A file that takes its name, durably, only once it is complete."""
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or a pipe must be written to, not replaced.
-            with open(path, "wb") as file:
+        is_stream = os.fspath(path).startswith(_OPEN_STREAMS)
+        if is_stream or (os.path.exists(path) and not os.path.isfile(path)):
+            # A device, a pipe or a redirected stream must be written to, not replaced.
+            with open(path, "ab") as file:
                 yield file
         else:
             _refuse_precious(path)
@@ -43,6 +45,8 @@ def _refuse_precious(path: str | os.PathLike[str]) -> None:
 @contextmanager
 def _replacing(target: Path, mode: int) -> Iterator[BinaryIO]:
     draft = target.with_name(f".threecard-{secrets.token_hex(6)}.part")
+    with suppress(FileNotFoundError):
+        mode &= target.stat().st_mode  # A private file stays private.
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file

@@ -96,7 +96,8 @@ def _named(anchors: Anchors) -> Iterable[tuple[Checkpoint, str]]:
 def check_root(verdict: Verdict, checkpoint: Checkpoint, name: str, root: bytes | None) -> None:
     """Check 8: `root` is the log's at the checkpoint's size."""
     if checkpoint.origin != verdict.origin:
-        message = f"This log is {verdict.origin}, but {name} is for {excerpt(checkpoint.origin)}."
+        ours = verdict.origin or "without an origin"
+        message = f"This log is {ours}, but {name} is for {excerpt(checkpoint.origin)}."
         verdict.report([finding(Problem.WRONG_ORIGIN, message)])
     elif root != checkpoint.root:
         message = (

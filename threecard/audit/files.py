@@ -1,4 +1,4 @@
-"""The checks on an export or a receipt, in one pass and in constant memory."""
+"""The checks on an export or a receipt, in one pass. Only open tables are held in memory."""
 
 from collections.abc import Callable, Iterator
 from io import BufferedReader
@@ -13,7 +13,6 @@ from threecard.audit.referee import Referee
 from threecard.audit.verdict import (
     GAME_CHECKS,
     LEAF_CHECK,
-    MAX_FINDINGS,
     TREE_CHECK,
     Finding,
     Problem,
@@ -22,7 +21,7 @@ from threecard.audit.verdict import (
     missing_games,
 )
 from threecard.errors import BadInput
-from threecard.game.state import Game, Status
+from threecard.game.state import Game
 from threecard.ledger.files import (
     Damage,
     EndLine,
@@ -45,41 +44,41 @@ _LEAVES_AT_ONCE = 1024
 
 
 class _Referees:
-    """Every game's referee. A void may come at any time, so finished games wait in a file."""
+    """Every game's referee. A void may come at any time, so all but open tables wait in a file."""
 
-    _SLOT = Struct("<BI32s")
-    _STATES: tuple[Status | None, ...] = (None, "ended", "voided")
+    _SLOT = Struct("<???I32s")  # chain intact, following play, voided, version, head
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.file = file
-        self.live: dict[int, Referee] = {}
+        self._file = file
+        self.open: dict[int, Referee] = {}
         self._finished: Game | None = None
 
     def take(self, game_id: int) -> Referee:
-        if game_id in self.live:
-            return self.live.pop(game_id)
+        if game_id in self.open:
+            return self.open.pop(game_id)
         referee = Referee(game_id)
-        self.file.seek(game_id * self._SLOT.size)
-        slot = self.file.read(self._SLOT.size).ljust(self._SLOT.size, b"\0")
-        state, version, head = self._SLOT.unpack(slot)
-        if (status := self._STATES[state]) and self._finished:
+        self._file.seek(game_id * self._SLOT.size)
+        slot = self._file.read(self._SLOT.size).ljust(self._SLOT.size, b"\0")
+        intact, following, voided, version, head = self._SLOT.unpack(slot)
+        if version:
+            referee.chain_intact, referee.following_play = intact, following
+            referee.version, referee.head = version, head
+        if following and self._finished:
             # Only the status matters to what may follow, so any game's settings will do.
             referee.game = Game(self._finished.setup)
-            referee.game.status, referee.game.version = status, version
-            referee.version, referee.head = version, head
+            referee.game.status, referee.game.version = "voided" if voided else "ended", version
         return referee
 
     def put(self, referee: Referee) -> None:
-        game = referee.game
-        sound = referee.chain_intact and referee.following_play
-        if game is None or game.status == "open" or not sound:
-            self.live[referee.game_id] = referee
+        game = referee.game if referee.following_play else None
+        if game and game.status == "open":
+            self.open[referee.game_id] = referee
             return
-        self._finished = game
-        self.file.seek(referee.game_id * self._SLOT.size)
-        self.file.write(
-            self._SLOT.pack(1 + (game.status == "voided"), referee.version, referee.head)
-        )
+        self._finished = game or self._finished
+        voided = game is not None and game.status == "voided"
+        state = referee.chain_intact, referee.following_play, voided
+        self._file.seek(referee.game_id * self._SLOT.size)
+        self._file.write(self._SLOT.pack(*state, referee.version, referee.head))
 
 
 class FileCheck:
@@ -175,8 +174,6 @@ class FileCheck:
         if referee.game and referee.game.status in ("abandoned", "voided"):
             self.verdict.count_status(referee.game)
         self._referees.put(referee)
-        if len(self._referees.live) > MAX_FINDINGS and self.verdict.findings_omitted:
-            self._referees.live.popitem()
 
     def _end_export(self, last: EndLine | ProofLine | None) -> None:
         if isinstance(last, EndLine):
@@ -193,8 +190,8 @@ class FileCheck:
                 f"expected size {size} and root {root}."
             )
             self._report(finding(Problem.TREE_MISMATCH, message))
-        for referee in self._referees.live.values():
-            if referee.game and referee.game.status == "open":
+        for referee in self._referees.open.values():
+            if referee.game:
                 self.verdict.count_status(referee.game)
         self.verdict.checked += (*GAME_CHECKS, LEAF_CHECK, TREE_CHECK)
         check_anchors(self.verdict, self._tree, self._anchors)

@@ -144,10 +144,12 @@ def check_consistency(
     old_size: int, old_root: bytes, size: int, root: bytes, proof: Sequence[bytes]
 ) -> bool:
     if not 0 < old_size <= size:
-        return old_size == 0 and old_root == EMPTY_ROOT and not proof
+        # Every tree extends the empty one, and the empty one has only one root.
+        is_tree = size > 0 or root == EMPTY_ROOT
+        return old_size == 0 and old_root == EMPTY_ROOT and is_tree and not proof
     last, *siblings = _consistency_path(old_size, size)
     hashes = [old_root, *proof] if last == (0, old_size) else proof
-    if len(hashes) != len(siblings) + 1:
+    if len(hashes) != len(siblings) + 1 or any(len(each) != len(EMPTY_ROOT) for each in proof):
         return False
     old = new = hashes[0]
     for (start, _), sibling in zip(siblings, hashes[1:], strict=True):

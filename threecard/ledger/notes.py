@@ -19,10 +19,10 @@ from threecard.errors import BadInput
 
 _ED25519 = b"\x01"
 _NUMBER = r"0|[1-9][0-9]{0,18}"
-_NAME = r"[^\s+\x00-\x1f]+"
+_NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
 _BASE64 = r"[A-Za-z0-9+/]+={0,2}"
 _HASH = r"[A-Za-z0-9+/]{43}="
-_LINE = r"[^\x00-\x1f]+\n"
+_LINE = r"[^\x00-\x1f\ud800-\udfff]+\n"
 _VERIFIER_KEY = re.compile(rf"({_NAME})\+([0-9a-f]{{8}})\+({_BASE64})")
 _CHECKPOINT = re.compile(
     rf"(?P<text>(?P<origin>{_LINE})(?P<size>{_NUMBER})\n(?P<root>{_HASH})\n(?:{_LINE})*)"

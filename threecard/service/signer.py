@@ -18,7 +18,14 @@ from platformdirs import user_data_path
 
 from threecard.errors import BadInput, CheckFailed, Unavailable
 from threecard.ledger.files import ProofLine, event_line, header_line, to_line
-from threecard.ledger.merkle import check_consistency, prove_consistency, prove_inclusion, root_hash
+from threecard.ledger.merkle import (
+    check_consistency,
+    check_inclusion,
+    leaf_hash,
+    prove_consistency,
+    prove_inclusion,
+    root_hash,
+)
 from threecard.ledger.notes import Checkpoint, Proof, VerifierKey, sign_checkpoint, verifier_key
 from threecard.saving import saved
 from threecard.store.database import Database
@@ -26,6 +33,10 @@ from threecard.store.log_reader import RUN_AUDIT, LogReader
 from threecard.text import printable
 
 logger = logging.getLogger("threecard")
+
+_RESTORE_OR_RENEW = (
+    "Restore it, or set THREECARD_KEY to a new path to make a new key that verifiers must learn."
+)
 
 
 class Signer:
@@ -42,7 +53,10 @@ class Signer:
     def key(self) -> VerifierKey:
         origin = self._origin()
         with self._locked():
-            return verifier_key(origin, self._private_key())
+            key, last = verifier_key(origin, self._private_key()), self.last_signed(origin)
+        if last and not last.is_signed_by(key):
+            raise self._replaced_key()
+        return key
 
     def checkpoint(self, start_over: bool = False) -> Checkpoint:
         self._origin()  # No key is made for a store that is not there.
@@ -54,11 +68,15 @@ class Signer:
         with self._database.reading() as log:
             rows = log.events_of(game_id)
             leaf = log.last_leaf_of(game_id)
-        if leaf is None or leaf[2:] != (rows[-1][1], rows[-1][5]):
+        if leaf is None or leaf[2:] != (rows[-1][1], rows[-1][5]) or type(leaf[3]) is not bytes:
             raise CheckFailed(f"Game {game_id} does not end at its leaf. {RUN_AUDIT}")
         checkpoint = self.checkpoint()
         with self._database.reading() as log:
             hashes = prove_inclusion(leaf[0], checkpoint.size, log.read_tier)
+        if not check_inclusion(
+            leaf_hash(*leaf[1:]), leaf[0], checkpoint.size, hashes, checkpoint.root
+        ):
+            raise CheckFailed(f"Game {game_id} is not in the signed tree. {RUN_AUDIT}")
         lines = [*map(event_line, rows), ProofLine(str(Proof(leaf[0], hashes, checkpoint)))]
         return header_line(checkpoint.origin) + b"".join(map(to_line, lines))
 
@@ -85,8 +103,12 @@ class Signer:
     def _sign(self, log: LogReader, start_over: bool) -> Checkpoint:
         origin, size = log.origin(), log.size()
         root = root_hash(size, log.read_tier)
-        last = self.last_signed(origin)
-        checkpoint = sign_checkpoint(origin, size, root, self._private_key())
+        last, private = self.last_signed(origin), self._private_key()
+        checkpoint = sign_checkpoint(origin, size, root, private)
+        if checkpoint == last:
+            return checkpoint
+        if last and not last.is_signed_by(verifier_key(origin, private)):
+            raise self._replaced_key()
         if last and (refusal := _why_not_extended(last, size, root, log)):
             if not start_over:
                 raise CheckFailed(
@@ -98,10 +120,15 @@ class Signer:
             with saved(kept) as file:
                 file.write(last.note.encode())
             logger.warning("Started over. The earlier checkpoint is kept as %s.", printable(kept))
-        if checkpoint != last:
-            with saved(self._memory_of(origin)) as file:
-                file.write(checkpoint.note.encode())
+        with saved(self._memory_of(origin)) as file:
+            file.write(checkpoint.note.encode())
         return checkpoint
+
+    def _replaced_key(self) -> Unavailable:
+        return Unavailable(
+            f"The key in {self._label} is not the one that signed this log's last checkpoint. "
+            f"{_RESTORE_OR_RENEW}"
+        )
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -138,8 +165,8 @@ class Signer:
     def _make_key(self) -> Ed25519PrivateKey:
         if self._memory.exists():
             raise Unavailable(
-                f"The signing key {self._label} is missing, and one was in use there. Restore it, "
-                "or set THREECARD_KEY to a new path to make a new key that verifiers must learn."
+                f"The signing key {self._label} is missing, and one was in use there. "
+                f"{_RESTORE_OR_RENEW}"
             )
         key = Ed25519PrivateKey.generate()
         with saved(self._key_file, mode=0o600) as file:

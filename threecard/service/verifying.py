@@ -25,7 +25,8 @@ def read_checkpoint(source: FilePath | None) -> Checkpoint | None:
     text = str(source) if is_text else read_text(source, "checkpoint file")
     try:
         # Editors and mail change the white space around lines, which is no part of a checkpoint.
-        return Checkpoint.parse("".join(f"{line.strip()}\n" for line in text.strip().split("\n")))
+        lines = text.lstrip("\ufeff").strip().split("\n")
+        return Checkpoint.parse("".join(f"{line.strip()}\n" for line in lines))
     except BadInput as error:
         name = "The text" if is_text else printable(os.fspath(source))
         raise BadInput(f"{name} is not a signed checkpoint: {error}.", "checkpoint") from None
@@ -35,15 +36,16 @@ def read_key(source: FilePath | None) -> VerifierKey | None:
     """A verifier key from its text, or from the path of a file that holds it."""
     if source is None:
         return None
-    text = read_text(source, "key file") if os.path.isfile(source) else os.fspath(source)
+    given, is_file = os.fspath(source), os.path.exists(source)
+    text = read_text(source, "key file") if is_file else given
     try:
         return VerifierKey.parse(text)
     except BadInput as error:
-        shown = (
-            "The value of --key" if "PRIVATE" in os.fspath(source) else quoted(os.fspath(source))
-        )
+        # A signing key that was pasted by mistake is not repeated.
+        shown = "The value of --key" if "PRIVATE" in given else quoted(given)
+        fault = "does not hold" if is_file else "is neither a file nor"
         raise BadInput(
-            f"{shown} is not a verifier key: {error}. `threecard key` prints a log's.", "key"
+            f"{shown} {fault} a verifier key: {error}. `threecard key` prints a log's.", "key"
         ) from None
 
 
