@@ -33,6 +33,7 @@ _PAGE = Path(__file__).parent / "page"
 operations = APIRouter(default_response_class=Response)
 
 
+@operations.head("/healthz", include_in_schema=False)
 @operations.get("/healthz", **described(dict[str, str]))
 def health(request: Request) -> Response:
     """Whether the database can be reached."""
@@ -48,7 +49,7 @@ def prometheus_metrics(request: Request) -> Response:
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
-@operations.get("/", include_in_schema=False)
+@operations.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
 async def page() -> Response:
     return FileResponse(_PAGE / "index.html")
 

@@ -27,7 +27,8 @@ class Committer:
             self._queue.put_nowait((job, answer))
         except asyncio.QueueFull:
             raise Refusal(503, "Too many writes are waiting. Try again.", 1) from None
-        return await answer
+        with metrics.WAITING.track_inprogress():
+            return await answer
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()

@@ -27,7 +27,7 @@ def _is_ours(host: str, names: tuple[str, ...]) -> bool:
         # Another site can point its own name at this machine, but it cannot be an address.
         ip_address(name)
     except ValueError:
-        return name in names
+        return name in map(_without_port, names)
     return True
 
 

@@ -19,6 +19,12 @@ COMMIT_SIZE = Histogram(
     buckets=(1, 4, 16, 64, 256),
     registry=_REGISTRY,
 )
+WAITING = Gauge(
+    "threecard_waiting_writes",
+    "Requests that wait for their commit.",
+    multiprocess_mode="livesum",
+    registry=_REGISTRY,
+)
 STREAMS = Gauge(
     "threecard_open_streams", "Open event streams.", multiprocess_mode="livesum", registry=_REGISTRY
 )

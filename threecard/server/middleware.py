@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threecard.server import metrics
 from threecard.server.gate import check_source
-from threecard.server.problems import Refusal, problem_response
+from threecard.server.problems import problem_response
 from threecard.server.settings import Settings
 from threecard.text import excerpt
 
@@ -43,10 +43,12 @@ class Middleware:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        began = time.perf_counter()
+        began, has_answered = time.perf_counter(), False
 
         async def send_with_headers(message: Message) -> None:
+            nonlocal has_answered
             if message["type"] == "http.response.start":
+                has_answered = True
                 policy = _FOR_DOCS if scope["path"] == "/docs" else _STRICT
                 added = [*_HEADERS, (b"content-security-policy", policy)]
                 message["headers"] = [*message.get("headers", ()), *added]
@@ -55,10 +57,11 @@ class Middleware:
 
         try:
             check_source(scope, self._settings)
-        except Refusal as refusal:
-            await problem_response(refusal)(scope, receive, send_with_headers)
-        else:
             await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            if has_answered:
+                raise
+            await problem_response(error)(scope, receive, send_with_headers)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         method = scope["method"] if scope["method"] in _METHODS else "other"
@@ -67,5 +70,5 @@ class Middleware:
         latency.observe(seconds)
         if self._settings.request_log:
             # Queries, headers and bodies are left out: they may hold seeds and tokens.
-            address, path = (scope["client"] or "-")[0], excerpt(scope["path"])
+            address, path = excerpt((scope["client"] or "-")[0]), excerpt(scope["path"])
             logger.info("%s %s %s %d %.1fms", address, method, path, status, seconds * 1000)

@@ -8,7 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from threecard.errors import BadInput, NotFound, ThreecardError, Unavailable
+from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
 from threecard.service.tables import TooManyTables
 from threecard.text import printable
 
@@ -30,7 +30,10 @@ class Problem(msgspec.Struct, frozen=True, omit_defaults=True):
 class Refusal(HTTPException):
     """A refusal that belongs to HTTP rather than to the game."""
 
-    def __init__(self, status: int, detail: str, retry_after: int | None = None) -> None:
+    def __init__(
+        self, status: int, detail: str, retry_after: int | None = None, *, field: str | None = None
+    ) -> None:
+        self.field = field
         headers = {"Retry-After": str(retry_after)} if retry_after else {}
         if status == HTTPStatus.UNAUTHORIZED:
             headers["WWW-Authenticate"] = "Bearer"
@@ -38,29 +41,45 @@ class Refusal(HTTPException):
 
 
 def problem_response(error: Exception) -> Response:
-    field = None
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        field = str(first["loc"][-1])
-        error = Refusal(422, f"{field}: {first['msg']}.")
-    elif isinstance(error, BadInput):
-        field, error = error.field, Refusal(422, str(error))
-    elif isinstance(error, Unavailable):
-        # The cause names paths and hosts, which are the operator's business.
-        logger.error("%s", error)
-        error = Refusal(503, "The server cannot use its storage just now. Try again.", 1)
-    elif isinstance(error, TooManyTables):
-        error = Refusal(429, str(error), 5)
-    elif not isinstance(error, HTTPException):
-        error = Refusal(404 if isinstance(error, NotFound) else 409, str(error))
-    status = HTTPStatus(error.status_code)
-    problem = Problem("about:blank", status.phrase, status.value, printable(error.detail), field)
-    return Response(msgspec.json.encode(problem), status, error.headers, MEDIA_TYPE)
+    refusal = _as_refusal(error)
+    status, field = HTTPStatus(refusal.status_code), getattr(refusal, "field", None)
+    problem = Problem("about:blank", status.phrase, status.value, printable(refusal.detail), field)
+    return Response(msgspec.json.encode(problem), status, refusal.headers, MEDIA_TYPE)
+
+
+def _as_refusal(error: Exception) -> HTTPException:
+    match error:
+        case HTTPException():
+            return error
+        case RequestValidationError():
+            first = error.errors()[0]
+            field = str(first["loc"][-1])
+            return Refusal(422, f"{field}: {first['msg']}.", field=field)
+        case BadInput():
+            return Refusal(422, str(error), field=error.field)
+        case NotFound():
+            return Refusal(404, str(error))
+        case TooManyTables():
+            return Refusal(429, str(error), 5)
+        case Conflict() | CheckFailed():
+            return Refusal(409, str(error))
+        case Unavailable():
+            # The cause names paths and hosts, which are the operator's business.
+            logger.error("%s", error)
+            return Refusal(503, "The server cannot use its storage just now. Try again.", 1)
+    logger.error("A request met a bug.", exc_info=error)
+    return Refusal(500, "The server has a bug, which is in its log.")
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
-    async def handle(_: Request, error: Exception) -> Response:
-        return problem_response(error)
+    async def handle(request: Request, error: Exception) -> Response:
+        response = problem_response(error)
+        if response.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            # The router names the methods of only the first route that has the path.
+            methods = app.openapi()["paths"].get(request.scope["path"], ())
+            if len(methods) > 1:
+                response.headers["Allow"] = ", ".join(sorted(methods)).upper()
+        return response
 
     for kind in (ThreecardError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, handle)

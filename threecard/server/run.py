@@ -1,6 +1,7 @@
 """Starting the server: whatever can go wrong is found before its address is printed."""
 
 import os
+import re
 import secrets
 import signal
 import socket
@@ -16,7 +17,7 @@ from uvicorn.supervisors import Multiprocess
 from threecard.errors import BadInput, CheckFailed, Unavailable
 from threecard.server.settings import ENVIRONMENT_KEY, Settings
 from threecard.service.house import House
-from threecard.text import excerpt
+from threecard.text import excerpt, quoted
 
 _BACKLOG = 4096
 
@@ -25,7 +26,7 @@ def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> N
     given_token = os.environ.get("THREECARD_OPERATOR_TOKEN", "").strip()
     if not (given_token.isascii() and given_token.isprintable()):
         raise BadInput("THREECARD_OPERATOR_TOKEN must be printable ASCII, to fit in a header.")
-    options["allowed_hosts"] = tuple(name.lower() for name in options["allowed_hosts"])
+    options["allowed_hosts"] = tuple(map(_read_host, options["allowed_hosts"]))
     settings = Settings(
         db=db,
         operator_token=given_token or secrets.token_urlsafe(24),
@@ -44,6 +45,7 @@ def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> N
             factory=True,
             workers=workers,
             backlog=_BACKLOG,
+            http="threecard.server.protocol:BoundedProtocol",
             ws="none",
             lifespan="on",
             log_level="warning",
@@ -51,6 +53,7 @@ def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> N
             server_header=False,
             timeout_keep_alive=30,
             timeout_graceful_shutdown=3,
+            timeout_worker_healthcheck=30,
         )
         address = f"[{host}]" if ":" in host else host
         print(f"Serving on http://{address}:{listener.getsockname()[1]}")
@@ -61,6 +64,14 @@ def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> N
             Multiprocess(config, sockets=[listener]).run()
         else:
             _serve_here(config, listener)
+
+
+def _read_host(given: str) -> str:
+    """A name, with or without a port, as a Host or an Origin header would give it."""
+    host = re.sub(r"^https?://", "", given.strip().lower()).removesuffix("/")
+    if not re.fullmatch(r"([a-z0-9_.-]+|\[[0-9a-f:]+\])(:[0-9]+)?", host):
+        raise BadInput(f"--allow-host takes a name such as cards.example.org, not {quoted(given)}.")
+    return host
 
 
 def _serve_here(config: uvicorn.Config, listener: socket.socket) -> None:

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import signal
 import time
+from multiprocessing import parent_process
 
 from fastapi import Request
 
@@ -58,6 +60,9 @@ class Worker:
                     self._complaints.clear()
             except ThreecardError as error:
                 self._complain(str(error))
+            if (supervisor := parent_process()) and not supervisor.is_alive():
+                # A worker left behind would keep the port from the next server.
+                signal.raise_signal(signal.SIGTERM)
 
     def _complain(self, message: str) -> None:
         """Log it once, not twice a second."""

@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 from fastapi import APIRouter, Request, Response
 
-from threecard.cards.rules_file import preset
+from threecard.cards.rules import Rules
+from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput
 from threecard.game.views import StoredGame
 from threecard.server.bodies import (
@@ -40,7 +41,12 @@ async def new_game(request: Request) -> Response:
     """Play a game away from a table and store it."""
     _require_operator(request)
     body = await _body(request, NewGame)
-    job = partial(playing.store_game, played=_plan(request, body).play())
+    try:
+        played = _plan(request, body).play()
+    except BadInput as error:
+        # Cards are read in many places, so their errors alone name no setting.
+        raise error if error.field else BadInput(f"deck: {error}", "deck") from None
+    job = partial(playing.store_game, played=played)
     return await _commit(request, _OPERATOR, body, job, 201)
 
 
@@ -133,8 +139,7 @@ async def _body(request: Request, kind: type[Body]) -> Body:
 
 def _plan(request: Request, body: NewGame | NewTable, **overrides: int) -> Plan:
     settings: dict[str, Any] = msgspec.structs.asdict(body) | overrides
-    if isinstance(body.rules, str):
-        settings["rules"] = preset(body.rules)  # Never a path.
+    settings["rules"] = _rules(body.rules)
     plan = plan_games(**settings)
     cards = plan.setup.rounds * plan.setup.players * plan.setup.hand_size
     if cards > (most := worker_of(request).settings.max_cards):
@@ -142,8 +147,19 @@ def _plan(request: Request, body: NewGame | NewTable, **overrides: int) -> Plan:
             413,
             f"rounds: this game would deal {cards:,} cards, and this server allows {most:,}. "
             "Ask for fewer rounds or players.",
+            field="rounds",
         )
     return plan
+
+
+def _rules(given: str | dict[str, Any]) -> Rules:
+    """A name is a preset's, and never a path."""
+    try:
+        return preset(given) if isinstance(given, str) else load_rules(given)
+    except BadInput as error:
+        raise BadInput(f"rules: {error}", "rules") from None
+    except RecursionError:
+        raise BadInput("rules: it is nested too deeply.", "rules") from None
 
 
 async def _commit(

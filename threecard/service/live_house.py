@@ -36,7 +36,7 @@ class LiveHouse(House):
     def seat_of(self, game_id: int, token: str) -> int | None:
         with self._database.reading() as log:
             seat = private.seat_of(log.transaction, game_id, tables.hash_token(token))
-            if seat is None and game_id > log.last_game():
+            if seat is None and not 1 <= game_id <= log.last_game():
                 raise log.no_such_game(game_id)
             return seat
 
@@ -44,7 +44,7 @@ class LiveHouse(House):
         """The game's next events, a page at a time."""
         with self._database.reading() as log:
             rows = log.events_after(game_id, seq)
-            if not rows and game_id > log.last_game():
+            if not rows and not 1 <= game_id <= log.last_game():
                 raise log.no_such_game(game_id)
         return list(map(event_line, rows))
 
@@ -70,15 +70,15 @@ class LiveHouse(House):
             return prove_consistency(old_size, size, log.read_tier)
 
     def abandon_stalled_tables(self) -> tuple[int, list[str]]:
-        """Returns how many tables were dealt with, and why others could not be."""
+        """Returns how many tables were abandoned, and why others could not be."""
         with self._database.reading() as log:
             stalled = {
                 *listings.overdue_tables(log.transaction, clock.now()),
                 *private.tables_without_seed(log.transaction),
             }
         jobs = [partial(tables.abandon_if_stalled, game_id=each) for each in sorted(stalled)]
-        errors = [each for each in self.commit_together(jobs) if each is not None] if jobs else []
-        return len(jobs) - len(errors), list(map(str, errors))
+        outcomes = self.commit_together(jobs) if jobs else []
+        return outcomes.count(True), [str(each) for each in outcomes if isinstance(each, Exception)]
 
     def forget_old_answers(self) -> None:
         with self._database.writing() as writer:

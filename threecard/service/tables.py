@@ -66,17 +66,17 @@ def reveal(writer: Writer, game_id: int, player: int, number: int, seed: str) ->
     return show(*table)
 
 
-def abandon_if_stalled(writer: Writer, game_id: int) -> None:
-    """Abandon an open table that is past its deadline, or whose seed is lost."""
+def abandon_if_stalled(writer: Writer, game_id: int) -> bool:
+    """Abandon an open table that is past its deadline, or whose seed is lost, and say whether."""
     table, now = writer.load_game(game_id), clock.now()
-    if table.game.status != "open":
-        return
     seed = _house_seed(writer, table)
-    if seed is None or _is_overdue(table, now):
-        if not table.game.at_rest:
-            raise CheckFailed(f"Game {game_id} is damaged.")
-        writer.change_game(table, lambda game: commands.abandon(game, seed), now)
-        private.keep_house_seed(writer.side_tables, game_id, None)
+    if table.game.status != "open" or (seed is not None and not _is_overdue(table, now)):
+        return False
+    if not table.game.at_rest:
+        raise CheckFailed(f"Game {game_id} is damaged.")
+    writer.change_game(table, lambda game: commands.abandon(game, seed), now)
+    private.keep_house_seed(writer.side_tables, game_id, None)
+    return True
 
 
 def _house_seed(writer: Writer, table: Loaded) -> str | None:

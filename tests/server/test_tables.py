@@ -1,0 +1,212 @@
+"""The table protocol, as a client of the API sees it."""
+
+import json
+from datetime import datetime, timedelta
+from io import BytesIO
+
+from tests.support.commands import OPERATOR_TOKEN, run
+from tests.support.needs import VECTORS
+from tests.support.sql import sql
+from tests.support.tables import (
+    OPERATOR,
+    Seat,
+    Table,
+    answer,
+    bearer,
+    commitment,
+    log_size,
+    new_key,
+    problem,
+    shuffled,
+)
+from threecard import House, verify
+
+
+def test_each_deck_comes_from_the_seeds_of_the_house_and_every_player_in_seat_order(http):
+    table = Table(http, "Ann", "Bob", "Cy", players=3, rounds=2)
+    for round in (1, 2):
+        promised = table.data_of("SeedCommitted")[-1]
+        table.commit_all(round)
+        for seat in reversed(table.seats):
+            game = answer(seat.reveal(round))
+
+        house_seed = table.data_of("DeckShuffled")[-1]["seed"]
+        assert promised == {"player": 0, "commitment": commitment(house_seed)}
+        deck = shuffled(house_seed, *(seat.seed for seat in table.seats))
+        assert game["rounds"][-1]["hands"] == [deck[seat:9:3] for seat in range(3)]
+
+    assert (game["status"], game["deadline"]) == ("ended", None)
+    assert len({each["seed"] for each in table.data_of("DeckShuffled")}) == 2
+    assert answer(http.get(f"{table.path}/replay"))["ok"]
+    verdict = verify(
+        BytesIO(http.get(f"{table.path}/receipt").content), key=http.get("/api/key").text
+    )
+    assert verdict.ok and verdict.signature_checked
+
+
+def test_an_open_table_shows_what_it_waits_for_and_until_when(http):
+    table = Table(http, timeout=100)
+
+    def waiting():
+        game, last_event = table.game(), table.events()[-1]
+        wait = datetime.fromisoformat(game["deadline"]) - datetime.fromisoformat(last_event["at"])
+        assert wait == timedelta(seconds=100)
+        return game["round"], game["step"], game["waiting_for"]
+
+    assert table.opened == table.game()
+    assert waiting() == (1, "seat", [1, 2])
+    ann = Seat(table, "Ann")
+    answer(ann.commit())
+    assert waiting() == (1, "seat", [2])
+    bob = Seat(table, "Bob")
+    assert waiting() == (1, "commit", [2])
+    answer(bob.commit())
+    answer(bob.reveal())
+    assert waiting() == (1, "reveal", [1])
+
+
+def test_moves_out_of_turn_are_refused_and_write_nothing(http):
+    table = Table(http, "Ann", rounds=2)
+    (ann,) = table.seats
+
+    def refused(move, status=409):
+        before = table.events()
+        details = problem(move(), status)
+        assert table.events() == before
+        return details["detail"]
+
+    def sit(name):
+        return lambda: http.post(f"{table.path}/seats", json={"name": name})
+
+    assert "taken" in refused(sit(" Ann "))
+    table.seats.append(bob := Seat(table, "Bob"))
+    assert "Every seat" in refused(sit("Cy"))
+    assert "round 1" in refused(lambda: ann.commit(round=2))
+    answer(ann.commit())
+    assert "already committed" in refused(ann.commit)
+    assert "seat 2 to commit" in refused(ann.reveal)
+    answer(bob.commit())
+    right_seed, ann.seed = ann.seed, bob.seed
+    assert "does not match" in refused(ann.reveal, 422)
+    ann.seed = right_seed
+    answer(ann.reveal())
+    assert "already revealed" in refused(ann.reveal)
+    void = {"by": "Floor", "reason": "Too soon"}
+    assert "open" in refused(lambda: http.post(f"{table.path}/void", json=void, headers=OPERATOR))
+    answer(bob.reveal())
+    assert "round 2" in refused(bob.reveal)
+    table.play_round(2)
+    assert "over" in refused(lambda: ann.commit(round=3))
+
+
+def test_a_game_away_from_a_table_has_no_seats(http):
+    game = answer(http.post("/api/games", json={}, headers=OPERATOR), 201)
+    problem(http.post(f"/api/games/{game['game']}/seats", json={"name": "Ann"}), 409)
+
+
+def test_a_token_works_for_its_own_seat_alone(http):
+    table, other = Table(http, "Ann", "Bob"), Table(http, "Ann")
+    ann, bob = table.seats
+    for token in (other.seats[0].token, OPERATOR_TOKEN, ann.token[:-1]):
+        assert problem(ann.commit(headers=bearer(token)), 401)
+        assert problem(ann.reveal(headers=bearer(token)), 401)
+    as_bob = {"round": 1, "commitment": commitment(ann.seed), "player": 2}
+    problem(http.post(f"{table.path}/commit", json=as_bob, headers=bearer(ann.token)), 422)
+    problem(http.post("/api/games", json={}, headers=bearer(ann.token)), 401)
+
+    assert answer(bob.commit())["waiting_for"] == [1]
+
+
+def test_nothing_sent_or_logged_shows_an_unrevealed_seed_or_a_token(server, http):
+    table = Table(http, "Ann", "Bob", rounds=2)
+    ann, bob = table.seats
+    table.play_round()
+    ann.seed, bob.seed = "a1" * 32, "b2" * 32
+    responses = [ann.commit(2), ann.reveal(2), bob.commit(2), bob.reveal(2, new_key())]
+    assert [each.status_code for each in responses] == [200, 409, 200, 200]
+    ((house_seed,),) = sql(server.db, "SELECT seed FROM house_seeds WHERE game_id = ?", table.id)
+    assert commitment(house_seed) in http.get(f"{table.path}/events").text
+
+    paths = [table.path + part for part in ("", "/events", "/replay", "/receipt")]
+    paths += ["/api/games", "/api/scoreboard", "/metrics", f"/healthz?token={ann.token}"]
+    responses += map(http.get, paths)
+    export = BytesIO()
+    with House(server.db) as house:
+        house.export(export)
+    shown = server.output + export.getvalue().decode()
+    shown += "".join(f"{each.headers} {each.text}" for each in responses)
+
+    assert bob.seed in shown and f"{table.path}/reveal" in shown
+    for secret in (house_seed, ann.seed, ann.token, bob.token, OPERATOR_TOKEN):
+        assert secret not in shown
+
+
+def test_the_store_holds_no_token_that_could_be_used(server, http):
+    table = Table(http)
+    seat = answer(http.post(f"{table.path}/seats", json={"name": "Ann"}, headers=new_key()), 201)
+    stored = sql(server.db, "SELECT * FROM seat_tokens") + sql(server.db, "SELECT * FROM answers")
+    assert stored and seat["token"] not in repr(stored)
+
+
+def test_stalled_tables_are_abandoned_naming_who_they_waited_for_and_are_counted(db, serve):
+    http = serve(db, "--table-timeout", 3).http
+    unrevealed = Table(http, "Ann", "Bob", rounds=2)
+    first_round = unrevealed.play_round()["rounds"]
+    unrevealed.commit_all(2)
+    answer(unrevealed.seats[0].reveal(2))
+    empty, uncommitted = Table(http, "Cy", players=3), Table(http, "Dee", "Eve")
+    answer(uncommitted.seats[1].commit())
+
+    for table, awaited in ((empty, [2, 3]), (uncommitted, [1]), (unrevealed, [2])):
+        abandonment = table.abandonment()
+        assert abandonment["waiting_for"] == table.game()["waiting_for"] == awaited
+        promised = [each for each in table.data_of("SeedCommitted") if each["player"] == 0]
+        assert commitment(abandonment["seed"]) == promised[-1]["commitment"]
+        before, last = (datetime.fromisoformat(event["at"]) for event in table.events()[-2:])
+        assert last - before >= timedelta(seconds=3)
+    assert unrevealed.game()["rounds"] == first_round
+    problem(unrevealed.seats[1].reveal(2), 409)
+    assert sql(db, "SELECT * FROM house_seeds") == []
+
+    audit = run("audit", "--db", db, "--json").json
+    assert (audit["abandoned_tables"], audit["abandoned_after_commitments"]) == (3, 1)
+    stats = run("stats", "--db", db, "--json").json
+    assert stats["abandoned_after_commitments"] == [
+        {"player": "Bob", "blamed": 1, "seated": 1, "games": [unrevealed.id]},
+        {"player": "Ann", "blamed": 0, "seated": 1, "games": [unrevealed.id]},
+    ]
+    tested = [test["subject"] for test in stats["tests"] if test["test"] == "table wins"]
+    assert tested == ["Ann", "Bob"]
+
+
+def test_a_table_that_was_open_in_an_imported_log_is_abandoned_with_no_seed(
+    sqlite_server, db, serve, tmp_path
+):
+    table = Table(sqlite_server.http, "Ann", "Bob")
+    table.commit_all()
+    with House(sqlite_server.db) as source, House(db) as house:
+        source.export(tmp_path / "log.jsonl")
+        imported = house.import_log(tmp_path / "log.jsonl")
+        assert imported.ok and house.audit(jobs=1).open_tables == imported.open_tables > 0
+
+        table.http = serve(db).http
+        assert table.data_of("GameAbandoned") == [{"seed": None, "waiting_for": [1, 2]}]
+        audit = house.audit(jobs=1)
+    assert (audit.ok, audit.open_tables) == (True, 0)
+    assert audit.abandoned_tables == imported.abandoned_tables + imported.open_tables
+    assert log_size(table.http) == imported.size + imported.open_tables
+
+
+def test_the_tables_of_the_format_s_vectors_verify():
+    verdict = run("verify", VECTORS / "tables.jsonl", "--json").json
+    end = json.loads((VECTORS / "tables.jsonl").read_text().splitlines()[-1])
+    assert (verdict["ok"], verdict["root"], verdict["abandoned_tables"]) == (True, end["root"], 1)
+
+
+def test_a_wrong_deadline_in_a_read_model_abandons_nothing_and_holds_up_nothing(serve, tmp_path):
+    server = serve(str(tmp_path / "store.db"))
+    table = Table(server.http, "Ann", "Bob")
+    server.kill()
+    sql(server.db, "UPDATE games SET deadline = 1")
+    server.start()
+    assert table.play_round()["status"] == "ended"
