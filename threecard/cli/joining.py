@@ -1,12 +1,14 @@
 """`threecard join`: showing a table as it is played, and keeping the receipt and any evidence."""
 
 import json
+import os
 import sys
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
-from threecard.cards.rules_file import load_rules
 from threecard.cli import render
 from threecard.cli.output import say, say_file, say_json
 from threecard.client.api import Client
@@ -25,15 +27,9 @@ def play(
     settings: dict[str, Any],
     as_json: bool,
 ) -> None:
-    if "rules" in settings:
-        settings["rules"] = load_rules(settings["rules"])
-    if receipt is not None and (
-        receipt == "-" or Path(receipt).is_dir() or not Path(receipt).parent.is_dir()
-    ):
-        raise BadInput(
-            f"The receipt cannot be saved as {printable(receipt)}. "
-            "Name a file in a folder that exists."
-        )
+    if receipt == "-":
+        raise BadInput("The receipt is rewritten after each move, so --receipt needs a file.")
+    _require_writable(Path(receipt or "receipt.jsonl"))
 
     def tell(*lines: str) -> None:
         for line in lines:
@@ -53,20 +49,11 @@ def play(
             for latest in player.play():
                 # Saved before the next move, so no reveal is sent without its receipt on disk.
                 say_file(player.receipt, str(path))
-                if game is None:
-                    tell(next(render.game_heading(latest)))
-                if latest.names != (game.names if game else []) and latest.step != "seat":
-                    tell(*list(render.game_heading(latest))[1:])
-                tell(*render.game_lines(latest, first_round=len(game.rounds) + 1 if game else 1))
-                if game is None and latest.step == "seat":
-                    tell("Waiting for the other seats to be taken.")
+                tell(*_news(game, latest))
                 game = latest
-        except CheckFailed as error:
+        except (CheckFailed, Unavailable) as error:
+            # A server can also cheat by falling silent, once it has seen a reveal.
             error.add_note(_keep_evidence(player, path, error))
-            raise
-        except Unavailable as error:
-            if path.exists():
-                error.add_note(f"The last verified receipt is {printable(str(path))}.")
             raise
     assert game is not None
     if as_json:
@@ -74,19 +61,43 @@ def play(
     else:
         say(*render.ending_lines(game))
     tell(
-        "Verified: every commitment, the shuffle, each card, the results and the signed log.",
+        "Verified: every commitment, each shuffle and card, the results and the signed log."
+        if game.rounds
+        else "Verified: the signed log. No round was dealt.",
         f"The receipt is {printable(str(path))}. Check it again with:",
-        f"  threecard verify {printable(str(path))} --key {printable(str(player.key))}",
+        printable(f"  threecard verify {quote(str(path))} --key {quote(str(player.key))}"),
     )
+
+
+def _news(before: StoredGame | None, now: StoredGame) -> Iterator[str]:
+    title, *seats = render.game_heading(now)
+    if before is None:
+        yield title
+    if now.step == "seat":
+        if before is None:
+            yield "Waiting for the other seats to be taken."
+    elif before is None or before.step == "seat":
+        yield from seats
+    yield from render.game_lines(now, first_round=len(before.rounds) + 1 if before else 1)
+
+
+def _require_writable(receipt: Path) -> None:
+    """Before sitting down: a player who leaves afterwards spoils the table for the others."""
+    folder = receipt.parent
+    if os.path.isdir(receipt) or not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise BadInput(
+            f"The receipt cannot be saved as {printable(str(receipt))}. "
+            "With --receipt, name a file in a folder that exists and may be written to."
+        )
 
 
 def _unused_name(player: Player) -> Path:
     stem = f"receipt-{player.game_id}-{player.seat}"
     names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.jsonl") for n in count(1))
-    return next(name for name in names if not name.exists())
+    return next(name for name in names if not any(Path().glob(f"{name.stem}.*")))
 
 
-def _keep_evidence(player: Player, receipt: Path, error: CheckFailed) -> str:
+def _keep_evidence(player: Player, receipt: Path, error: Exception) -> str:
     kept = [receipt] if player.receipt else []
     if player.disputed:
         kept.append(receipt.with_name(f"{receipt.stem}.disputed.jsonl"))

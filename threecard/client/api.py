@@ -17,21 +17,21 @@ from threecard.text import excerpt, quoted
 
 Answer = TypeVar("Answer")
 
-_TRY_AGAIN = (408, 429, 500, 502, 503, 504)
+_PROBLEM = "application/problem+json"
 _ERRORS: dict[int, type[ThreecardError]] = {404: NotFound, 409: Conflict}
+# A server that has never answered is more likely a wrong address than a restart.
+_FIRST_PATIENCE = 2
+
+
+class Unreachable(Unavailable):
+    """No connection could be made, so nothing of the request was sent."""
 
 
 class Client:
     """A threecard server. Each call is tried again for `patience` seconds, and never acts twice."""
 
     def __init__(self, url: str, *, patience: float = 60) -> None:
-        try:
-            address = httpx.URL(url if "://" in url else f"http://{url}")
-        except httpx.InvalidURL:
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host:
-            raise BadInput("The server's address must look like http://127.0.0.1:8000.", "url")
-        self.url = str(address.copy_with(query=None, fragment=None, userinfo=b"")).rstrip("/")
+        self.url = _read_url(url)
         self.patience = patience
         self._http = httpx.Client(base_url=f"{self.url}/api", timeout=30)
         self._has_answered = False
@@ -77,9 +77,11 @@ class Client:
         body = {"round": round, "commitment": commitment}
         return self._post(StoredGame, f"/games/{game_id}/commit", body, token)
 
-    def reveal(self, game_id: int, token: str, round: int, seed: str) -> StoredGame:
+    def reveal(
+        self, game_id: int, token: str, round: int, seed: str, *, retry: bool = True
+    ) -> StoredGame:
         body = {"round": round, "seed": seed}
-        return self._post(StoredGame, f"/games/{game_id}/reveal", body, token)
+        return self._post(StoredGame, f"/games/{game_id}/reveal", body, token, retry)
 
     def stream(
         self, game_id: int, *, after: int = 0, seconds: float = 3600
@@ -92,7 +94,7 @@ class Client:
                 suppress(httpx.RequestError),
                 self._http.stream("GET", path, headers=resume, timeout=min(left, 30)) as response,
             ):
-                if not response.is_success and response.status_code not in _TRY_AGAIN:
+                if _is_refusal(response):
                     response.read()
                     raise self._error(response)
                 for text in _lines(response, until):
@@ -106,44 +108,53 @@ class Client:
         return self._decode(kind, self._request("GET", path, params=query).content)
 
     def _post(
-        self, kind: type[Answer], path: str, body: object, token: str | None = None
+        self, kind: type[Answer], path: str, body: object, token: str = "", retry: bool = True
     ) -> Answer:
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
-        if token is not None:
+        if token:
             headers["Authorization"] = f"Bearer {token}"
-        response = self._request("POST", path, content=msgspec.json.encode(body), headers=headers)
+        content = msgspec.json.encode(body)
+        response = self._request("POST", path, retry, content=content, headers=headers)
         return self._decode(kind, response.content)
 
-    def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        began, pause = time.monotonic(), 0.1
+    def _request(
+        self, method: str, path: str, retry: bool = True, **options: Any
+    ) -> httpx.Response:
+        began, pause, was_sent = time.monotonic(), 0.1, False
         while True:
             try:
                 response = self._http.request(method, path, **options)
             except httpx.RequestError as error:
-                cause = excerpt(error) or type(error).__name__
-            else:
-                self._has_answered = True
-                if response.is_success:
-                    return response
-                if response.status_code not in _TRY_AGAIN:
-                    raise self._error(response)
-                cause = str(self._error(response))
-            # A server that has never answered is more likely a wrong address than a restart.
-            patience = self.patience if self._has_answered else min(self.patience, 2)
-            if time.monotonic() + pause > began + patience:
-                raise Unavailable(
-                    f"The server at {self.url} is not available: {cause.rstrip('.')}. "
+                was_sent |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                cause = (excerpt(error) or type(error).__name__).rstrip(".")
+                failure: ThreecardError = (Unavailable if was_sent else Unreachable)(
+                    f"The server at {self.url} is not available: {cause}. "
                     "Check the address, and that it is running."
                 )
+            else:
+                was_sent = True
+                self._has_answered |= _is_from_threecard(response)
+                if response.is_success and _is_from_threecard(response):
+                    return response
+                failure = self._error(response)
+                if _is_refusal(response):
+                    raise failure
+            patience = self.patience if self._has_answered else min(self.patience, _FIRST_PATIENCE)
+            if not retry or time.monotonic() + pause > began + patience:
+                raise failure
             time.sleep(pause)
             pause = min(pause * 2, 1)
 
     def _error(self, response: httpx.Response) -> ThreecardError:
+        status = response.status_code
         try:
-            detail = excerpt(msgspec.json.decode(response.content)["detail"], 600)
-        except (ValueError, TypeError, KeyError, RecursionError, msgspec.DecodeError):
-            detail = f"{self.url} answered {response.status_code}. Is it a threecard server?"
-        return _ERRORS.get(response.status_code, BadInput)(detail)
+            problem = msgspec.json.decode(response.content, type=_Problem)
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            problem = _Problem(f"{self.url} answered {status}. Is it a threecard server?")
+        detail = excerpt(problem.detail, 600)
+        if not _is_refusal(response):
+            return Unavailable(detail)
+        return _ERRORS[status](detail) if status in _ERRORS else BadInput(detail, problem.field)
 
     def _decode(self, kind: type[Answer], content: bytes) -> Answer:
         try:
@@ -152,6 +163,33 @@ class Client:
             raise Unavailable(
                 f"{self.url} sent an answer that cannot be read: {quoted(error)}."
             ) from None
+
+
+class _Problem(msgspec.Struct):
+    detail: str
+    field: str | None = None
+
+
+def _read_url(url: str) -> str:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        address = httpx.URL(url if "://" in url else f"http://{url}")
+        # The resolver raises on a name that it cannot encode, and wraps a port that is too high.
+        has_place = address.raw_host.decode().encode("idna") and 0 <= (address.port or 0) < 2**16
+        if address.scheme in ("http", "https") and has_place:
+            return str(address.copy_with(query=None, fragment=None, userinfo=b"")).rstrip("/")
+    raise BadInput("The server's address must look like http://127.0.0.1:8000.", "url")
+
+
+def _is_from_threecard(response: httpx.Response) -> bool:
+    """While the server is away, a proxy answers in its place, with a 404 or a page of its own."""
+    media_type: str = response.headers.get("content-type", "").partition(";")[0]
+    return media_type != "text/html" if response.is_success else media_type == _PROBLEM
+
+
+def _is_refusal(response: httpx.Response) -> bool:
+    """Whether the server has said no, so that asking again would not help."""
+    is_final = response.is_client_error and response.status_code not in (408, 429)
+    return is_final and _is_from_threecard(response)
 
 
 def _lines(response: httpx.Response, until: float) -> Iterator[bytes]:

@@ -1,15 +1,15 @@
 """A player who follows the table protocol and acts only on what the server has signed."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass
-
-import msgspec
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Literal
 
 from threecard.cards.limits import clean_text
 from threecard.cards.shuffles import commitment_to, secret_seed
-from threecard.client.api import Client
+from threecard.client import seating
+from threecard.client.api import Client, Unreachable
 from threecard.client.witness import Witness
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
 from threecard.game.events import GameAbandoned, SeedCommitted, decode
@@ -19,26 +19,31 @@ from threecard.ledger.files import data_text
 from threecard.ledger.notes import VerifierKey
 from threecard.ledger.records import EventRow
 from threecard.service.verifying import FilePath, read_key
-from threecard.text import quoted
+from threecard.text import excerpt, listed, quoted
 
 _GRACE_SECONDS = 10  # How long after its deadline a table may stay silent.
 _LOOK_AGAIN_SECONDS = 10
+
+Move = Literal["commit", "reveal"]
 
 
 @dataclass
 class _Secret:
     """One round's seed, and what has become of the two moves made with it."""
 
-    seed: str
-    # For "commit" and "reveal", once sent: None if the server accepted it, else its refusal.
-    sent: dict[str, ThreecardError | None]
+    seed: str = field(default_factory=secret_seed)
+    # For each move that may have reached the server: None if it was accepted, else the error.
+    sent: dict[str, ThreecardError | None] = field(default_factory=dict)
+
+    def is_answered(self, move: Move) -> bool:
+        return move in self.sent and not isinstance(self.sent[move], Unavailable)
 
 
 class Player:
     """One seat at one table: `sit`, then iterate over `play`.
 
-    `receipt` is the latest that passed every check. After CheckFailed, `disputed` is the one that
-    did not, and `seeds` are this player's own, by round.
+    `receipt` is the latest that passed every check. After an error, `disputed` is one that did
+    not, if there was one, and `seeds` are this player's own, by round.
     """
 
     def __init__(self, client: Client, name: str, *, key: FilePath | None = None) -> None:
@@ -47,6 +52,7 @@ class Player:
         self.receipt = self.disputed = b""
         self._client, self._key = client, read_key(key)
         self._token = ""
+        self._wishes: seating.Wishes = {}
         self._secrets: dict[int, _Secret] = {}
 
     @property
@@ -60,16 +66,20 @@ class Player:
 
     def sit(self, game_id: int | None = None, **settings: object) -> None:
         """Sit at this table, or at an open one with these settings, or at a new one."""
+        if self._token:
+            # Seeds that were revealed at one table must never serve at another.
+            raise Conflict("This player already has a seat. Make a new Player for each table.")
         if game_id is not None and settings:
             raise BadInput("A table that is named by its number already has its settings.")
+        self._wishes = seating.read_wishes(settings)
         self._pin_key()
-        if game_id is not None:
-            self._take_seat(game_id)
-        elif not self._sit_at_open_table(settings):
-            opened = self._client.open_table(**settings).game
-            # Two who arrive together each open a table, and then both choose the older.
-            if not self._sit_at_open_table(settings):
-                self._take_seat(opened)
+        if game_id is None:
+            game_id, seat = seating.find_seat(self._client, self.name, self._wishes)
+        else:
+            seat = self._client.sit(game_id, self.name)
+        self.game_id, self.seat, self._token = game_id, seat.player, seat.token
+        assert self._key is not None
+        self._witness = Witness(self._key, game_id, self._client.consistency)
 
     def _pin_key(self) -> None:
         try:
@@ -79,64 +89,62 @@ class Player:
                 f"{self._client.url} shows no key. Is it a threecard server?"
             ) from None
         if self._key not in (None, shown):
-            raise CheckFailed(f"The server's key is {quoted(shown)}, which is not the one given.")
+            raise CheckFailed(f"The server's key is {excerpt(shown)}, which is not the one given.")
         self._key = shown
-
-    def _sit_at_open_table(self, settings: dict[str, object]) -> bool:
-        for listed in reversed(self._client.games(status="open")):
-            if len(listed.names) < listed.players and self.name not in listed.names:
-                table = self._client.game(listed.game)
-                if all(_has(table, *setting) for setting in settings.items()):
-                    with suppress(Conflict):
-                        self._take_seat(listed.game)
-                        return True
-        return False
-
-    def _take_seat(self, game_id: int) -> None:
-        seat = self._client.sit(game_id, self.name)
-        self.game_id, self.seat, self._token = game_id, seat.player, seat.token
 
     def play(self) -> Iterator[StoredGame]:
         """Play to the end, yielding the game after each receipt that passes, before acting on it.
 
-        Raises CheckFailed if the server breaks the protocol or blames this player falsely.
+        Raises CheckFailed if the server breaks the protocol or blames this player falsely, and
+        Unavailable if it stops answering; `play` may then be called again.
         """
-        if self._key is None or not self.seat:
+        if not self._token:
             raise Conflict("Take a seat first, with sit().")
-        witness = Witness(self._key, self.game_id, self._client.consistency)
-        version, progressed_at = 0, time.monotonic()
+        version, progressed_at, was_overdue = 0, time.monotonic(), False
         while True:
-            game, shown = self._look(witness)
+            game, shown = self._look()
             yield shown
             if game.status != "open":
                 return
             if game.version > version:
-                version, progressed_at = game.version, time.monotonic()
-            # A server that was down has had no chance to abandon the table, so it gets two looks.
+                version, progressed_at, was_overdue = game.version, time.monotonic(), False
             left = progressed_at + (shown.timeout or 0) + _GRACE_SECONDS - time.monotonic()
-            if left <= 0:
-                self._give_up(witness, game)
-            elif not self._move(game):
-                self._wait(game, min(left, _LOOK_AGAIN_SECONDS))
+            if left > 0:
+                if not self._move(game):
+                    self._wait(game, min(left, _LOOK_AGAIN_SECONDS))
+            elif was_overdue:
+                self._check_not_owed(game, f"let the deadline pass without your {game.step}")
+                raise Unavailable("The table is past its deadline, and is still not abandoned.")
+            else:
+                # A server that was down has had no chance to abandon the table yet.
+                was_overdue = True
+                time.sleep(_GRACE_SECONDS / 5)
 
-    def _look(self, witness: Witness) -> tuple[Game, StoredGame]:
+    def _look(self) -> tuple[Game, StoredGame]:
         try:
             self.disputed = self._client.receipt(self.game_id)
         except (BadInput, Conflict, NotFound) as error:
             raise CheckFailed(f"The server refuses to give a receipt: {error}") from None
-        check = witness.accept(self.disputed)
+        check = self._witness.accept(self.disputed)
         game, shown = check.game, check.verdict.game
         assert game is not None and shown is not None
-        self._check_own_moves(game, check.rows)
-        self._check_blame(game)
+        self._check_table(shown)
+        self._check_own_commitments(check.rows)
+        if type(game.ending) is GameAbandoned:
+            blame = f"abandoned the table and blames you for a missing {game.step}"
+            self._check_not_owed(game, blame)
         self.receipt, self.disputed = self.disputed, b""
         return game, shown
 
-    def _check_own_moves(self, game: Game, rows: list[EventRow]) -> None:
-        if not game.setup.table or self.seat < 1 or game.names[self.seat - 1 :][:1] != [self.name]:
+    def _check_table(self, table: StoredGame) -> None:
+        if table.deck != "table" or (self.seat, self.name) not in enumerate(table.names, 1):
             raise CheckFailed(
-                f"The signed game does not have {quoted(self.name)} in seat {self.seat}."
+                f"The signed game is not a table with {quoted(self.name)} in seat {self.seat}."
             )
+        if unmet := seating.unmet(self._wishes, table):
+            raise CheckFailed(f"The signed table differs from the one asked for: {listed(unmet)}.")
+
+    def _check_own_commitments(self, rows: list[EventRow]) -> None:
         events = (decode(kind, data) for _, _, kind, data, _, _ in rows if kind == "SeedCommitted")
         ours = (e for e in events if isinstance(e, SeedCommitted) and e.player == self.seat)
         for number, event in enumerate(ours, 1):
@@ -147,37 +155,24 @@ class Player:
                     f"{event.commitment}, which you did not send."
                 )
 
-    def _check_blame(self, game: Game) -> None:
-        if type(game.ending) is GameAbandoned and self.seat in game.waiting_for:
-            self._raise_if_sent(
-                game, f"abandoned the table and blames you for a missing {game.step}"
-            )
-
-    def _raise_if_sent(self, game: Game, what_happened: str) -> None:
+    def _check_not_owed(self, game: Game, what_happened: str) -> None:
+        """The table must not have stopped for want of a move that this player sent."""
         secret = self._secrets.get(len(game.rounds) + 1)
-        if secret is None or game.step not in secret.sent:
+        if self.seat not in game.waiting_for or secret is None or game.step not in secret.sent:
             return
-        refusal = secret.sent[game.step]
-        if refusal is None:
+        error = secret.sent[game.step]
+        if error is None:
             raise CheckFailed(f"The server {what_happened}, though it had accepted yours.")
+        # A commitment tells the house nothing, so it gains nothing by refusing one.
         if game.step == "reveal":
             raise CheckFailed(
                 f"The server {what_happened}, though you sent yours, so it may have seen the deck. "
-                f"A reveal that came too late would look the same. It had answered: {refusal}"
+                f"A crash or a late reveal would look the same. The answer was: {error}"
             )
 
-    def _give_up(self, witness: Witness, stalled: Game) -> None:
-        time.sleep(2)
-        game, _ = self._look(witness)
-        if game.version == stalled.version:
-            if self.seat in game.waiting_for:
-                self._raise_if_sent(game, f"let the deadline pass without logging your {game.step}")
-            raise Unavailable(
-                "The table is past its deadline, and the server has not abandoned it."
-            )
-
-    def _due(self, game: Game) -> str | None:
+    def _due(self, game: Game) -> Move | None:
         """The move that this player has yet to make now, if any."""
+        move: Move
         if self.seat not in game.commitments:
             move = "commit"
         elif game.step == "reveal" and self.seat not in game.reveals:
@@ -185,24 +180,24 @@ class Player:
         else:
             return None
         secret = self._secrets.get(len(game.rounds) + 1)
-        is_answered = (
-            secret and move in secret.sent and not isinstance(secret.sent[move], Unavailable)
-        )
-        return None if is_answered else move
+        return None if secret and secret.is_answered(move) else move
 
     def _move(self, game: Game) -> bool:
         """Make the move that the verified game calls for. Says whether to look again at once."""
         if (move := self._due(game)) is None:
             return False
         number = len(game.rounds) + 1
-        secret = self._secrets.setdefault(number, _Secret(secret_seed(), {}))
-        send: Callable[[int, str, int, str], object] = getattr(self._client, move)
-        value = secret.seed if move == "reveal" else commitment_to(secret.seed)
+        secret = self._secrets.setdefault(number, _Secret())
         try:
-            send(self.game_id, self._token, number, value)
-        except ThreecardError as refusal:
-            # What the server did is for the next receipt to show.
-            secret.sent[move] = refusal
+            if move == "commit":
+                self._client.commit(self.game_id, self._token, number, commitment_to(secret.seed))
+            else:
+                # Each try follows a fresh receipt, since the table may be gone after an outage.
+                self._client.reveal(self.game_id, self._token, number, secret.seed, retry=False)
+        except ThreecardError as error:
+            # What the server did with it is for the next receipt to show.
+            if not isinstance(error, Unreachable):
+                secret.sent[move] = error
             time.sleep(0.2)
             return True
         secret.sent[move] = None
@@ -224,10 +219,3 @@ class Player:
             time.sleep(0.5)
         # A stream that lies must not set off a storm of requests.
         time.sleep(max(began + 0.02 - time.monotonic(), 0))
-
-
-def _has(table: StoredGame, setting: str, value: object) -> bool:
-    if setting == "rules":
-        wanted = msgspec.to_builtins(value)
-        return wanted in (table.rules.name, msgspec.to_builtins(table.rules))
-    return bool(getattr(table, "planned_rounds" if setting == "rounds" else setting, None) == value)

@@ -27,7 +27,8 @@ class Witness:
         except BadInput as error:
             raise CheckFailed(f"The server sent something that is not a receipt. {error}") from None
         if findings := check.verdict.findings:
-            if all(each.problem == Problem.UNSUPPORTED_FORMAT for each in findings):
+            # A game's format is in its first event, so only the first receipt can be too new.
+            if not self._held and all(f.problem == Problem.UNSUPPORTED_FORMAT for f in findings):
                 raise Unavailable(findings[0].message)
             raise CheckFailed(f"The server's receipt does not verify. {findings[0].message}")
         if check.proof is None or check.rows[0][0] != self._game_id:

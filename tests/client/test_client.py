@@ -1,0 +1,107 @@
+"""`Client` and `Player`, as a bot uses them."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from itertools import islice
+
+import pytest
+
+from tests.support.tables import Seat, Table, answer, eventually
+from threecard import BadInput, Client, Conflict, NotFound, Player
+
+
+@pytest.fixture
+def client(server):
+    with Client(server.url) as opened:
+        yield opened
+
+
+def test_bots_who_arrive_together_fill_whole_tables_and_agree_on_each_game(client):
+    def bot(number):
+        player = Player(client, f"Bot {number}")
+        player.sit(players=3, hand_size=5, rounds="deck")
+        return list(player.play())[-1]
+
+    with ThreadPoolExecutor(6) as threads:
+        games = list(threads.map(bot, range(6)))
+    assert all(game == client.game(game.game) and len(game.rounds) == 3 for game in games)
+    assert len({game.game for game in games}) == 2
+
+
+def test_a_table_whose_rules_only_borrow_a_preset_s_name_is_passed_over(server, client):
+    false = Table(server.http, rules={"name": "flush", "categories": ["high card"]}, decks=3)
+    true = Table(server.http, rules="flush", decks=3)
+    player = Player(client, "Ann")
+    player.sit(rules="flush", decks=3)
+    assert (player.game_id, false.game()["names"]) == (true.id, [])
+
+
+def test_a_player_sits_once_so_that_no_seed_serves_twice(client):
+    player = Player(client, "Ann")
+    with pytest.raises(Conflict, match="Take a seat first"):
+        next(player.play())
+    player.sit(client.open_table().game)
+    with pytest.raises(Conflict, match="already has a seat"):
+        player.sit(client.open_table().game)
+
+
+def test_refusals_are_the_library_s_own_errors(client):
+    with pytest.raises(NotFound, match="no game 999999"):
+        client.game(999_999)
+    with pytest.raises(NotFound):
+        next(client.stream(999_999))
+    with pytest.raises(BadInput) as refused:
+        client.open_table(players=1)
+    assert refused.value.field == "players"
+
+
+@pytest.mark.parametrize(
+    "url", ["", "ftp://127.0.0.1", "http://", "127.0.0.1:99999", "127.0.0.1:port", "http://a..b"]
+)
+def test_what_is_no_address_is_refused(url):
+    with pytest.raises(BadInput, match="address must look like"):
+        Client(url)
+
+
+def test_a_stream_keeps_names_whole_whatever_separators_they_hold(server, client):
+    table = Table(server.http, "Ann\u2028Lee", "Bob")
+    names = [line.data["name"] for line in islice(client.stream(table.id, after=2), 2)]
+    assert names == ["Ann\u2028Lee", "Bob"]
+
+
+def test_a_player_who_is_truly_late_to_commit_accuses_no_one(server, client):
+    table = Table(server.http, timeout=2)
+    player = Player(client, "Ann")
+    player.sit(table.id)
+    answer(Seat(table, "Bob").commit())
+    games = player.play()
+    assert next(games).step == "commit"
+    table.abandonment()
+    last = list(games)[-1]
+    assert (last.status, last.waiting_for) == ("abandoned", [1])
+
+
+def test_an_outage_that_outlasts_the_deadline_is_not_taken_for_a_dropped_reveal(serve, tmp_path):
+    server = serve(str(tmp_path / "store.db"))
+    with Client(server.url) as client:
+        table = Table(server.http, "Bob", timeout=2)
+        answer(table.seats[0].commit())
+        player = Player(client, "Ann")
+        player.sit(table.id)
+        games = player.play()
+        ready = next(game for game in games if game.step == "reveal")
+        server.kill()
+
+        def restart_too_late():
+            eventually(lambda: time.time() > datetime.fromisoformat(ready.deadline).timestamp())
+            server.start()
+
+        restarting = threading.Thread(target=restart_too_late)
+        restarting.start()
+        try:
+            last = list(games)[-1]
+        finally:
+            restarting.join()
+    assert (last.status, last.waiting_for) == ("abandoned", [1, 2])

@@ -1,0 +1,54 @@
+"""Finding a seat at a table of the kind that a player wants."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from threecard.cards.rules_file import load_rules
+from threecard.client.api import Client
+from threecard.errors import Conflict
+from threecard.game.views import StoredGame
+from threecard.service.results import Seat
+
+Wishes = Mapping[str, Any]
+
+_TABLES_TO_OPEN = 5
+
+
+def read_wishes(settings: Wishes) -> Wishes:
+    """Rules are compared in full, since anyone can give theirs a preset's name."""
+    return {key: load_rules(value) if key == "rules" else value for key, value in settings.items()}
+
+
+def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
+    """The settings in which a table differs from the wishes."""
+    whole_deck = (52 * table.decks + table.jokers) // (table.players * table.hand_size)
+    return [
+        key
+        for key, value in wishes.items()
+        if getattr(table, "planned_rounds" if key == "rounds" else key, None)
+        != (whole_deck if (key, value) == ("rounds", "deck") else value)
+    ]
+
+
+def find_seat(client: Client, name: str, wishes: Wishes) -> tuple[int, Seat]:
+    """A table's number and a seat at it: the oldest open table that fits, else a new one."""
+    if found := _sit_at_open_table(client, name, wishes):
+        return found
+    for _ in range(_TABLES_TO_OPEN):
+        opened = client.open_table(**wishes).game
+        # Two who arrive together each open a table, and then both choose the older.
+        if found := _sit_at_open_table(client, name, wishes):
+            return found
+        with suppress(Conflict):
+            return opened, client.sit(opened, name)
+    raise Conflict("Others took the seats at each table that was opened. Try again.")
+
+
+def _sit_at_open_table(client: Client, name: str, wishes: Wishes) -> tuple[int, Seat] | None:
+    for listed in reversed(client.games(status="open")):
+        has_room = len(listed.names) < listed.players and name not in listed.names
+        if has_room and not (wishes and unmet(wishes, client.game(listed.game))):
+            with suppress(Conflict):
+                return listed.game, client.sit(listed.game, name)
+    return None
