@@ -2,6 +2,7 @@ import json
 from hashlib import sha256
 from io import BytesIO
 from itertools import count
+from math import comb
 
 import pytest
 
@@ -10,7 +11,7 @@ from tests.support.forger import Event, vector
 from threecard import House
 from threecard.game import commands
 from threecard.game.events import encode
-from threecard.service.chi_square import p_value
+from threecard.service.chi_square import likelihood_ratio, p_value
 from threecard.service.plans import plan_games
 
 
@@ -82,6 +83,17 @@ def suspicious(stats):
 )
 def test_p_values_agree_with_the_printed_tables(chi_square, degrees, p):
     assert p_value(chi_square, degrees) == pytest.approx(p, rel=1e-3)
+
+
+@pytest.mark.parametrize(("seats", "rounds"), [(2, 40), (6, 72), (17, 181), (100, 1011)])
+@pytest.mark.parametrize("threshold", [1e-3, 1e-6])
+def test_a_lucky_player_is_flagged_no_more_often_than_the_threshold_says(seats, rounds, threshold):
+    def is_flagged(wins):
+        return p_value(likelihood_ratio(wins, rounds / seats, rounds), 1) < threshold
+
+    flagged = filter(is_flagged, range(rounds + 1))
+    ways = sum(comb(rounds, wins) * (seats - 1) ** (rounds - wins) for wins in flagged)
+    assert threshold / 10 < ways / seats**rounds < threshold
 
 
 def test_fair_deals_of_every_shape_look_fair(house):

@@ -13,7 +13,7 @@ from threecard.cards.rules import Rules
 from threecard.cards.showdown import best_seats
 from threecard.cards.shuffles import SECRET
 from threecard.game.state import Game
-from threecard.service.chi_square import p_value, statistic
+from threecard.service.chi_square import likelihood_ratio, p_value, statistic
 from threecard.text import counted
 
 FALSE_ALARM_RATE = 0.001  # For all tests together.
@@ -179,9 +179,7 @@ class Observations:
         for name, sample in sorted(self._names.items()):
             result = None
             if sample.variance >= _FEWEST_EXPECTED:
-                # Wins are whole numbers, so half of one is allowed for (Yates's correction).
-                gap = max(abs(sample.counts["won"] - sample.expected) - 0.5, 0)
-                result = gap**2 / sample.variance, 1
+                result = likelihood_ratio(sample.counts["won"], sample.expected, sample.draws), 1
             yield FairnessTest("table wins", name, sample.draws, *_figures(result))
 
 
