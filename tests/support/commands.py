@@ -58,6 +58,13 @@ class Server:
                 env=self._env,
                 start_new_session=True,
             )
+        try:
+            self._wait_until_up(already)
+        except BaseException:
+            self.kill()
+            raise
+
+    def _wait_until_up(self, already):
         give_up = time.monotonic() + 60
         while not (printed := re.search(r"Serving on (http://\S+:(\d+))\n", self.output[already:])):
             assert self.process.poll() is None and time.monotonic() < give_up, self.output

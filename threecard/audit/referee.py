@@ -50,7 +50,7 @@ class Referee:
         """Checks 1 and 2."""
         times = list(map(_time_of, rows))
         expected = chain(self.game_id, self.version, self.head, entries, times)
-        if expected == rows and all(map(format_time, set(times))):
+        if expected == rows and all(map(format_time, {*times})):
             self.head = rows[-1][5]
             return []
         self.chain_intact = False
@@ -77,7 +77,7 @@ class Referee:
             try:
                 move = decode(*entries[done])
             except BadInput as error:
-                return self._unreadable(seq, entries[done], error)
+                return self._refused(seq, entries[done], Problem.MALFORMED_EVENT, f". {error}")
             try:
                 if game is None:
                     game = self.game = Game(move)
@@ -85,8 +85,8 @@ class Referee:
                     continue
                 events = decide(game, move)
             except (BadInput, Conflict) as error:
-                message = f"stored {_show(entries[done])}, which is not legal here. {error}"
-                return self._finding(Problem.ILLEGAL_EVENT, seq, message)
+                why = f", which is not legal here. {error}"
+                return self._refused(seq, entries[done], Problem.ILLEGAL_EVENT, why)
             # The move itself was read from the log, so only what follows can differ.
             stored = entries[done + 1 : done + len(events)]
             if stored != encode(events[1:]):
@@ -100,14 +100,14 @@ class Referee:
             return self._finding(Problem.GAME_INCOMPLETE, self.version + done + 1, message)
         return None
 
-    def _unreadable(self, seq: int, entry: Entry, error: BadInput) -> Finding:
+    def _refused(self, seq: int, entry: Entry, problem: Problem, why: str) -> Finding:
         if seq == 1 and (number := later_format(*entry)):
             message = (
                 f"it has format {number}, which this release cannot replay, so only its hashes "
                 "were checked. Upgrade threecard."
             )
             return self._finding(Problem.UNSUPPORTED_FORMAT, seq, message)
-        return self._finding(Problem.MALFORMED_EVENT, seq, f"stored {_show(entry)}. {error}")
+        return self._finding(problem, seq, f"stored {_show(entry)}{why}")
 
     def _first_difference(self, first_seq: int, stored: list[Entry], due: list[Event]) -> Finding:
         offset, entry, expected = next(

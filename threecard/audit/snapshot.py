@@ -1,6 +1,6 @@
 """What the audit needs from a store: one unchanging view of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, Generic, Protocol, TypeVar
@@ -27,16 +27,22 @@ class Snapshot(Protocol):
 class ByGame(Generic[Row]):
     """Rows in the order of their games, taken one game at a time."""
 
-    def __init__(self, rows: Iterable[Row], game_column: int = 0) -> None:
-        self._groups: Iterator[tuple[float, Iterator[Row]]] = groupby(rows, itemgetter(game_column))
-        self._advance()
+    def __init__(self, rows: Iterable[Row], game_column: int) -> None:
+        self._groups = groupby(rows, itemgetter(game_column))
+        self._next = next(self._groups, None)
+        self._skipped: list[object] = []
 
-    def _advance(self) -> None:
-        self.next_game, self._rows = next(self._groups, (float("inf"), iter(())))
-
-    def take(self, game: float) -> list[Row]:
-        if self.next_game != game:
-            return []
-        rows = list(self._rows)
-        self._advance()
+    def take(self, game: int) -> list[Row]:
+        rows: list[Row] = []
+        while self._next and self._next[0] <= game:
+            if self._next[0] == game:
+                rows += self._next[1]
+            else:
+                self._skipped.append(self._next[0])
+            self._next = next(self._groups, None)
         return rows
+
+    def passed_over(self) -> list[object]:
+        """The games whose rows no one took."""
+        left = [self._next, *self._groups] if self._next else []
+        return self._skipped + [game for game, _ in left]

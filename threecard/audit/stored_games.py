@@ -1,16 +1,20 @@
 """Checks 1 to 4 and 6 on a range of a store's games. Ranges can be checked side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from msgspec import field
 
 from threecard.audit.referee import Referee, entry_of
-from threecard.audit.snapshot import ByGame, Snapshot
+from threecard.audit.snapshot import ByGame, Row, Snapshot
 from threecard.audit.verdict import Finding, Problem, Tally, finding, missing_games
 from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_rows
 from threecard.game.state import Game, project
 from threecard.ledger.records import EventRow, LeafRow
 from threecard.text import excerpt
+
+_game_of = itemgetter(0)
 
 
 class RangeTally(Tally, kw_only=True):
@@ -25,52 +29,60 @@ def check_range(snapshot: Snapshot, games: range, size: int) -> RangeTally:
 
     Writers go on during an audit, so each range sees a later log than the totals were read from.
     """
-    tally = RangeTally()
-    events = ByGame(snapshot.events_in(games))
+    tally, due = RangeTally(), games.start
     leaves = ByGame(snapshot.leaves_in(games), game_column=1)
-    listed = ByGame(snapshot.game_rows_in(games))
-    seats = ByGame(snapshot.seat_rows_in(games))
-    due = games.start
-    while (
-        game_id := min(events.next_game, leaves.next_game, listed.next_game, seats.next_game)
-    ) < games.stop:
-        rows, its_leaves = events.take(game_id), leaves.take(game_id)
-        its_listing, its_seats = listed.take(game_id), seats.take(game_id)
-        if not isinstance(game_id, int):
-            tally.report([finding(Problem.STRAY_ROW, f"A row names game {excerpt(game_id)}.")])
-        elif rows:
-            if game_id > due:
-                tally.report([missing_games(due, game_id - 1)])
-            due = game_id + 1
-            referee = Referee(game_id)
-            findings = referee.check(rows, its_leaves)
-            tally.games += 1
-            if findings or referee.game is None:
-                tally.events += len(rows)
-                tally.report(findings)
-                continue
-            tally.report(_check_listing(referee.game, rows, its_listing, its_seats))
-            _count(tally, referee.game, rows, its_leaves, size)
+    listings: dict[int, GameRow] = {}
+    seats: list[SeatRow] = []
+    for game_id, group in groupby(snapshot.events_in(games), _game_of):
+        if type(game_id) is not int:
+            tally.report([_stray(game_id)])
+            continue
+        if game_id > due:
+            tally.report([missing_games(due, game_id - 1)])
+        due = game_id + 1
+        rows, its_leaves, referee = list(group), leaves.take(game_id), Referee(game_id)
+        findings = referee.check(rows, its_leaves)
+        tally.games += 1
+        if findings or (game := referee.game) is None:
+            tally.events += len(rows)
+            tally.report(findings)
+            continue
+        listings[game_id] = game_row(game_id, game, rows[0][4], rows[-1][4])
+        seats += seat_rows(game_id, game)
+        _count(tally, game, rows, its_leaves, size)
     if due < games.stop:
         tally.report([missing_games(due, games.stop - 1)])
+    tally.report(_stray(game_id) for game_id in leaves.passed_over() if type(game_id) is not int)
+    tally.report(_compare("games", snapshot.game_rows_in(games), list(listings.values()), listings))
+    tally.report(_compare("seats", snapshot.seat_rows_in(games), seats, listings))
+    tally.findings.sort(key=lambda each: each.game or 0)
     return tally
 
 
-def _check_listing(
-    game: Game, rows: Sequence[EventRow], listing: list[GameRow], seats: list[SeatRow]
-) -> list[Finding]:
-    game_id = rows[0][0]
-    for table, stored, expected in (
-        ("games", listing, [game_row(game_id, game, rows[0][4], rows[-1][4])]),
-        ("seats", seats, seat_rows(game_id, game)),
-    ):
-        if stored != expected:
+def _stray(game_id: object) -> Finding:
+    return finding(Problem.STRAY_ROW, f"A row names game {excerpt(game_id)}.")
+
+
+def _compare(
+    table: str, rows: Iterable[Row], expected: list[Row], sound: Container[int]
+) -> Iterator[Finding]:
+    """Check 6. A game that is missing or damaged has been reported already."""
+    if (stored := list(rows)) == expected:
+        return
+    stored_of, expected_of = (
+        {game_id: list(group) for game_id, group in groupby(each, _game_of)}
+        for each in (stored, expected)
+    )
+    for game_id in sorted({*stored_of, *expected_of}):
+        found, due = stored_of.get(game_id, []), expected_of.get(game_id, [])
+        if type(game_id) is not int:
+            yield _stray(game_id)
+        elif game_id in sound and found != due:
             message = (
-                f"the read model `{table}` holds {excerpt(stored, 300)}, expected "
-                f"{excerpt(expected, 300)}. `threecard db rebuild` makes it again from the events."
+                f"the read model `{table}` holds {excerpt(found, 300)}, expected "
+                f"{excerpt(due, 300)}. `threecard db rebuild` makes it again from the events."
             )
-            return [finding(Problem.READ_MODEL, message, game_id)]
-    return []
+            yield finding(Problem.READ_MODEL, message, game_id)
 
 
 def _count(
@@ -79,8 +91,8 @@ def _count(
     start = leaves[0][1], leaves[0][0]
     if tally.last is None:
         tally.first = start
-    else:
-        tally.report(check_leaf_order(tally.last, start))
+    elif out_of_order := check_leaf_order(tally.last, start):
+        tally.report(out_of_order)
     tally.last = start
 
     if leaves[-1][0] >= size:

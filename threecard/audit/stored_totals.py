@@ -7,7 +7,7 @@ from operator import itemgetter
 from threecard.audit.anchors import Tree
 from threecard.audit.snapshot import Snapshot
 from threecard.audit.verdict import Finding, Problem, finding
-from threecard.game.read_models import Scores
+from threecard.game.read_models import Score
 from threecard.ledger.merkle import FANOUT, Node, leaf_hash
 from threecard.text import excerpt, quoted
 
@@ -54,7 +54,9 @@ def _compare_nodes(snapshot: Snapshot, nodes: list[Node]) -> Iterator[Finding]:
                 yield finding(Problem.TREE_MISMATCH, message)
 
 
-def check_scores(stored: Iterable[tuple[str, int, int, int]], due: Scores) -> Iterator[Finding]:
+def check_scores(
+    stored: Iterable[tuple[str, int, int, int]], due: dict[str, Score]
+) -> Iterator[Finding]:
     """Compare the stored scoreboard with the one that the events give, which is used up."""
     for name, *score in stored:
         if score != (expected := due.pop(name, None)):

@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
-from itertools import count
 from random import Random
 from struct import Struct
 
@@ -55,20 +54,16 @@ def secret_shuffle(fresh: Sequence[str], seeds: Sequence[str], wanted: int) -> l
     """The top `wanted` cards. Card i is final after step i, so the rest is left unshuffled."""
     deck = list(fresh)
     size = len(deck)
-    i = 0
-    for word in _stream("\n".join(("threecard-shuffle-v1", *seeds))):
-        left = size - i
-        # Words from the last, incomplete cycle would favour the nearer cards.
-        if word < 65536 - 65536 % left:
-            j = i + word % left
-            deck[i], deck[j] = deck[j], deck[i]
-            i += 1
-            if i == wanted:
-                break
-    return deck[:wanted]
-
-
-def _stream(lines: str) -> Iterator[int]:
-    key = sha256(lines.encode()).digest()
-    for counter in count():
-        yield from _words_of(sha256(key + counter.to_bytes(4)).digest())
+    key = sha256("\n".join(("threecard-shuffle-v1", *seeds)).encode()).digest()
+    i = counter = 0
+    while True:
+        for word in _words_of(sha256(key + counter.to_bytes(4)).digest()):
+            left = size - i
+            # Words from the last, incomplete cycle would favour the nearer cards.
+            if word < 65536 - 65536 % left:
+                j = i + word % left
+                deck[i], deck[j] = deck[j], deck[i]
+                i += 1
+                if i == wanted:
+                    return deck[:wanted]
+        counter += 1

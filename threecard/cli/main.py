@@ -1,5 +1,6 @@
 """The `threecard` command, and how errors become messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ from threecard import __version__
 from threecard.cli import checks, db, files, games, rules, tables
 from threecard.cli.options import db_option
 from threecard.errors import CheckFailed, ThreecardError
+from threecard.service.tuning import tune_interpreter
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Games": [games.new_game, games.games, games.events, games.scoreboard, games.void],
@@ -86,4 +88,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    threecard(prog_name="threecard")
+    tune_interpreter()
+    try:
+        threecard(prog_name="threecard")
+    finally:
+        gc.freeze()  # Otherwise Python spends 50 ms collecting on its way out.

@@ -113,8 +113,12 @@ def say_outcome(
 ) -> None:
     if not findings:
         say(f"{styled('OK', 'green')}: {subject}. Checked:", *(f"  {each}" for each in checked))
-        say(*(f"Note: {caveat}" for caveat in caveats))
-        return
+    else:
+        _say_findings(subject, findings, more)
+    say(*(f"Note: {caveat}" for caveat in caveats))
+
+
+def _say_findings(subject: str, findings: Sequence[Finding], more: int) -> None:
     say(*(f"[{each.problem}] {each.message}" for each in findings))
     if more:
         say(f"... and {more:,} more.")

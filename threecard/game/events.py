@@ -103,8 +103,6 @@ def encode(events: Iterable[Event]) -> list[Entry]:
 def _decode(kind: str, data: str) -> Event:
     if kind not in _DECODERS:
         raise BadInput(f"{quoted(kind)} is not a type of event.")
-    if type(data) is not str:
-        raise BadInput("Its data is not text.")
     try:
         event: Event = _DECODERS[kind].decode(data)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -119,6 +117,8 @@ _decode_cached = lru_cache(maxsize=8192)(_decode)
 
 def decode(kind: str, data: str) -> Event:
     """The event that is stored exactly so. Anything else raises BadInput."""
+    if type(kind) is not str or type(data) is not str:
+        raise BadInput("Its type or its data is not stored as text.")
     if kind == "CardDealt" or kind == "GameStarted":
         return _decode_cached(kind, data)
     return _decode(kind, data)

@@ -54,24 +54,29 @@ def seat_rows(game_id: int, game: Game) -> list[SeatRow]:
     return [(game_id, seat, name) for seat, name in enumerate(game.names, 1)] if game.names else []
 
 
-class Scores(dict[str, list[int]]):
-    """Rounds won, tied and lost, by name."""
+Score = list[int]  # Rounds won alone, tied and lost.
+
+
+class Scores:
+    """What games add to the scoreboard. Like outcomes are counted first and added up once."""
+
+    def __init__(self) -> None:
+        self._outcomes: dict[
+            tuple[int, tuple[str, ...], tuple[int, ...], tuple[int, ...]], int
+        ] = {}
 
     def add_game(self, game: Game, sign: int = 1) -> None:
         """Count a game's scored rounds, or with a sign of -1 take them out again."""
-        rounds = len(game.rounds)
-        if not rounds or game.status == "voided":
-            return
-        for seat, wins in enumerate(game.wins):
-            ties = game.ties[seat]
-            self.add(
-                game.name_of(seat + 1), sign * (wins - ties), sign * ties, sign * (rounds - wins)
-            )
+        if game.rounds and game.status != "voided":
+            outcome = len(game.rounds), tuple(game.names), tuple(game.wins), tuple(game.ties)
+            self._outcomes[outcome] = self._outcomes.get(outcome, 0) + sign
 
-    def add(self, name: str, won: int, tied: int, lost: int) -> None:
-        if (score := self.get(name)) is None:
-            self[name] = [won, tied, lost]
-        else:
-            score[0] += won
-            score[1] += tied
-            score[2] += lost
+    def add_to(self, totals: dict[str, Score]) -> dict[str, Score]:
+        for (rounds, names, wins, ties), times in self._outcomes.items():
+            for seat in range(len(wins) if times else 0):
+                name = names[seat] if seat < len(names) else f"Player {seat + 1}"
+                score = totals.setdefault(name, [0, 0, 0])
+                score[0] += times * (wins[seat] - ties[seat])
+                score[1] += times * ties[seat]
+                score[2] += times * (rounds - wins[seat])
+        return totals

@@ -161,9 +161,6 @@ class Game:
         """Whether the house may have known the deck when it gave the table up."""
         return type(self.ending) is GameAbandoned and self.step == "reveal"
 
-    def name_of(self, seat: int) -> str:
-        return self.names[seat - 1] if 0 < seat <= len(self.names) else f"Player {seat}"
-
 
 _APPLY: dict[type[Event], Callable[[Game, Any], None]] = {
     GameStarted: Game._started,

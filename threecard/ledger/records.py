@@ -57,7 +57,7 @@ def chain(
     rows = []
     middle = f',"game":{game},"seq":'
     opening, opened_at = "", None
-    for (kind, data), at in zip(entries, times, strict=False):
+    for (kind, data), at in zip(entries, times):  # noqa: B905 (the keyword is slow)
         if at != opened_at:
             opening, opened_at = f'{{"at":"{format_time(at)}","data":', at
         version += 1

@@ -1,8 +1,6 @@
 """Running the checks on a store: one game, or all of them on several cores."""
 
-import gc
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import cache, partial
 
 from threecard.audit.anchors import Anchors, Tree, check_anchors
@@ -21,16 +19,17 @@ from threecard.audit.verdict import (
     finding,
 )
 from threecard.cards.limits import check_number
-from threecard.errors import CheckFailed, NotFound, Unavailable
-from threecard.game.read_models import Scores
+from threecard.errors import CheckFailed, NotFound
+from threecard.game.read_models import Score
 from threecard.game.state import project
 from threecard.service.results import Progress, Replay, show
+from threecard.service.workers import shared_out
 from threecard.store import listings, schema
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
 from threecard.text import excerpt
 
-_GAMES_PER_RANGE = 2000
+_GAMES_PER_RANGE = 1000
 # Below this, starting workers costs more than they save.
 _GAMES_WORTH_WORKERS = 20_000
 _ONE_GAME_ONLY = (
@@ -62,7 +61,8 @@ def audit(database: Database, anchors: Anchors, jobs: int | None, progress: Prog
     if jobs is not None:
         check_number(jobs, range(1, 257), "jobs")
     anchors.require_something_signed()
-    verdict, tree, scores = Verdict(), Tree(anchors), Scores()
+    verdict, tree = Verdict(), Tree(anchors)
+    scores: dict[str, Score] = {}
     with database.reading() as log:
         verdict.report(_missing_tables(log))
         if verdict.findings:
@@ -71,7 +71,13 @@ def audit(database: Database, anchors: Anchors, jobs: int | None, progress: Prog
         # With --jobs, even a small store is shared out.
         width = min(_GAMES_PER_RANGE, -(-last_game // (jobs or 1)))
         ranges = list(log.game_ranges(width))
-        with _checked_ranges(database, ranges, log.size(), jobs) as tallies:
+        size = log.size()
+        here = partial(_check_range, database, size)
+        elsewhere = partial(_check_in_worker, database.location, size)
+        if jobs is None and len(ranges) * _GAMES_PER_RANGE < _GAMES_WORTH_WORKERS:
+            jobs = 1
+        # The workers start while the tree is checked here.
+        with shared_out(ranges, here, elsewhere, jobs) as tallies:
             whole_log = Verdict()
             whole_log.report(_check_whole_log(log, tree, verdict))
             last = None
@@ -80,8 +86,7 @@ def audit(database: Database, anchors: Anchors, jobs: int | None, progress: Prog
                     verdict.report(check_leaf_order(last, tally.first))
                 last = tally.last or last
                 verdict.absorb(tally)
-                for name, score in tally.scores.items():
-                    scores.add(name, *score)
+                tally.scores.add_to(scores)
                 progress(games.stop - 1, last_game)
         # What a game that cannot be replayed adds to the scoreboard is unknown.
         if all(each.problem == Problem.READ_MODEL for each in verdict.findings):
@@ -117,30 +122,6 @@ def _check_whole_log(log: LogReader, tree: Tree, verdict: Verdict) -> Iterator[F
         yield finding(Problem.GUARD_MISSING, message)
 
 
-@contextmanager
-def _checked_ranges(
-    database: Database, ranges: list[range], size: int, jobs: int | None
-) -> Iterator[Iterable[RangeTally]]:
-    """The ranges' tallies in order. Workers begin at once, while the caller checks the tree."""
-    if (
-        jobs == 1
-        or len(ranges) < 2
-        or (not jobs and len(ranges) * _GAMES_PER_RANGE < _GAMES_WORTH_WORKERS)
-    ):
-        yield (_check_range(database, size, games) for games in ranges)
-        return
-    # Unlike multiprocessing, loky neither forks open connections nor reruns the caller's script.
-    import loky
-
-    pool = loky.ProcessPoolExecutor(min(jobs or loky.cpu_count(), len(ranges)))
-    try:
-        yield pool.map(partial(_check_in_worker, database.location, size), ranges)
-    except loky.BrokenProcessPool:
-        raise Unavailable("A worker of the audit was killed. Try again with --jobs 1.") from None
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
 def _check_range(database: Database, size: int, games: range) -> RangeTally:
     with database.reading() as log:
         return check_range(log, games, size)
@@ -150,8 +131,4 @@ def _check_in_worker(location: str, size: int, games: range) -> RangeTally:
     return _check_range(_worker_database(location), size, games)
 
 
-@cache
-def _worker_database(location: str) -> Database:
-    database = Database(location)
-    gc.freeze()
-    return database
+_worker_database = cache(Database)

@@ -18,6 +18,7 @@ POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 8, "pool_reset_on_return
 
 class Backend(ABC):
     label: str  # Where the store is, fit to print: it holds no password.
+    location: str  # How another process finds it, from any working folder.
     reader: Engine
     writer: Engine
     driver_error: type[Exception]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Lock
+from typing import NoReturn
 
 from sqlalchemy import Engine, PoolProxiedConnection, exc, select
 
@@ -25,14 +26,20 @@ class Database:
     """Connects on first use. Reading never creates or changes a store; writing does both."""
 
     def __init__(self, location: str) -> None:
-        self.location = location
         self._backend = backend_for(location)
-        self.label = self._backend.label
+        self.label, self.location = self._backend.label, self._backend.location
         self._readable = self._writable = False
+        # Writers take turns anyway, so they share one connection, which stays out of the pool.
+        self._write_turn = Lock()
+        self._write_connection: PoolProxiedConnection | None = None
 
     def close(self) -> None:
         # Readers first: SQLite folds its -wal file back in when the last writer closes.
         self._backend.reader.dispose()
+        with self._write_turn:
+            if self._write_connection is not None:
+                self._write_connection.close()
+                self._write_connection = None
         self._backend.writer.dispose()
 
     def not_found(self) -> NotFound:
@@ -59,70 +66,72 @@ class Database:
         """The log's one write lock. Everything is durable on leaving, or nothing is stored."""
         if not self._writable:
             self.upgrade()
-        with self._begun(self._backend.writer, self._backend.begin_write) as pooled:
-            transaction = Transaction(self._backend, pooled.driver_connection)
-            writer = Writer(transaction)
-            yield writer
-            writer.flush()
-            pooled.commit()
+        backend = self._backend
+        with self._write_turn:
+            pooled, self._write_connection = self._write_connection, None
+            try:
+                pooled = self._begin(backend.writer, backend.begin_write, pooled)
+                writer = Writer(Transaction(backend, pooled.driver_connection))
+                yield writer
+                writer.flush()
+                pooled.commit()
+            except BaseException as error:
+                self._fail(pooled, error)
+            finally:
+                if pooled is not None and pooled.is_valid:
+                    self._write_connection = pooled
 
     @contextmanager
     def _snapshot(self) -> Iterator[Transaction]:
-        with self._begun(self._backend.reader, self._backend.begin_read) as pooled:
-            yield Transaction(self._backend, pooled.driver_connection)
-            self._backend.end_read(pooled.driver_connection)
-            if not self._backend.is_reusable(pooled.driver_connection):
-                pooled.invalidate()
-
-    @contextmanager
-    def _begun(
-        self, engine: Engine, begin: Callable[[Connection], None]
-    ) -> Iterator[PoolProxiedConnection]:
-        with self._plain_errors():
-            pooled = engine.raw_connection()
-            try:
-                try:
-                    begin(pooled.driver_connection)
-                except self._backend.driver_error:
-                    if not getattr(pooled.driver_connection, "closed", False):
-                        raise
-                    # The server has restarted since the pool's connections were made.
+        backend, pooled = self._backend, None
+        try:
+            pooled = self._begin(backend.reader, backend.begin_read)
+            yield Transaction(backend, pooled.driver_connection)
+            backend.end_read(pooled.driver_connection)
+        except BaseException as error:
+            self._fail(pooled, error)
+        finally:
+            if pooled is not None and pooled.is_valid:
+                if not backend.is_reusable(pooled.driver_connection):
                     pooled.invalidate()
-                    engine.dispose()
-                    pooled = engine.raw_connection()
-                    begin(pooled.driver_connection)
-                yield pooled
-            except (NotFound, Conflict, BadInput):
-                self._roll_back(pooled)
-                raise
-            except BaseException:
-                # A half-read cursor would keep its old snapshot alive on a pooled connection.
-                self._roll_back(pooled)
-                if pooled.is_valid:
-                    pooled.invalidate()
-                raise
-            finally:
                 pooled.close()
 
-    def _roll_back(self, pooled: PoolProxiedConnection) -> None:
-        if pooled.is_valid:
+    def _begin(
+        self,
+        engine: Engine,
+        begin: Callable[[Connection], None],
+        pooled: PoolProxiedConnection | None = None,
+        may_retry: bool = True,
+    ) -> PoolProxiedConnection:
+        pooled = pooled or engine.raw_connection()
+        try:
+            begin(pooled.driver_connection)
+        except BaseException:
+            was_cut_off = getattr(pooled.driver_connection, "closed", False)
+            pooled.invalidate()
+            if not (was_cut_off and may_retry):
+                raise
+            # The server has restarted since the pool's connections were made.
+            engine.dispose()
+            return self._begin(engine, begin, may_retry=False)
+        return pooled
+
+    def _fail(self, pooled: PoolProxiedConnection | None, error: BaseException) -> NoReturn:
+        """Roll back, and raise the error in words for a user."""
+        if pooled is not None and pooled.is_valid:
+            # After more than a plain refusal, a half-read cursor may still hold the old snapshot.
+            is_clean = False
             with suppress(self._backend.driver_error):
                 pooled.rollback()
-                if self._backend.is_reusable(pooled.driver_connection):
-                    return
-            pooled.invalidate()
-
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except self._backend.driver_error as error:
-            raise self._backend.explain(error) from None
-        except exc.DBAPIError as error:
-            assert isinstance(error.orig, Exception)
-            raise self._backend.explain(error.orig) from None
-        except exc.TimeoutError:
+                is_clean = isinstance(error, NotFound | Conflict | BadInput)
+            if not is_clean:
+                pooled.invalidate()
+        cause = error.orig if isinstance(error, exc.DBAPIError) else error
+        if isinstance(cause, self._backend.driver_error):
+            raise self._backend.explain(cause) from None
+        if isinstance(error, exc.TimeoutError):
             raise Unavailable(f"Every connection to {self.label} is busy. Try again.") from None
+        raise error
 
     def revision(self) -> str | None:
         """The schema's revision, or None where a store could be made. Others are refused."""
@@ -153,18 +162,19 @@ class Database:
     def upgrade(self) -> bool:
         """Create the store or bring its schema up to date, and say whether that was needed."""
         behind = self.revision() != schema.REVISION
-        with self._plain_errors(), self._backend.writer.connect() as connection:
-            driver = connection.connection.driver_connection
-            self._backend.prepare_for_writes(driver)
-            if behind:
-                with _ALEMBIC, connection.begin():
-                    # Alembic takes no lock, and another process may have got here first.
-                    self._backend.begin_write(driver)
-                    behind = (
-                        self._revision_in(Transaction(self._backend, driver)) != schema.REVISION
-                    )
-                    if behind:
-                        _migrate(connection)
+        try:
+            with self._backend.writer.connect() as connection:
+                driver = connection.connection.driver_connection
+                self._backend.prepare_for_writes(driver)
+                if behind:
+                    with _ALEMBIC, connection.begin():
+                        # Alembic takes no lock, and another process may have got here first.
+                        self._backend.begin_write(driver)
+                        found = self._revision_in(Transaction(self._backend, driver))
+                        if behind := found != schema.REVISION:
+                            _migrate(connection)
+        except Exception as error:
+            self._fail(None, error)
         self._readable = self._writable = True
         return behind
 

@@ -24,7 +24,7 @@ def _sqlite_triggers(table: str) -> dict[str, str]:
     return {
         f"{table}_guard_{action}": (
             f"CREATE TRIGGER {table}_guard_{action} BEFORE {action.upper()} ON {table}{condition} "
-            "BEGIN SELECT RAISE(ABORT, 'the threecard log is append-only'); END"
+            "BEGIN SELECT RAISE(ROLLBACK, 'the threecard log is append-only'); END"
         )
         for action, condition in conditions.items()
     }

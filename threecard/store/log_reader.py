@@ -74,10 +74,10 @@ class LogReader:
     def size(self) -> int:
         """The number of leaves, going by the last one's number."""
         last = self.transaction.value(_LAST_LEAF)
-        return 0 if last is None else max(ceil(last) + 1, 0)
+        return 0 if last is None else ceil(max(last + 1, 0))
 
     def last_game(self) -> int:
-        return max(ceil(self.transaction.value(_LAST_GAME) or 0), 0)
+        return ceil(max(self.transaction.value(_LAST_GAME) or 0, 0))
 
     def events_of(self, game_id: int) -> list[EventRow]:
         """A game's events. Raises NotFound if there is no such game."""
@@ -165,7 +165,7 @@ class LogReader:
 
     def last_game_named(self) -> int:
         """The highest game number that any table mentions."""
-        return max(0, *(ceil(last or 0) for (last,) in self.transaction.run(_LAST_GAME_NAMED)))
+        return ceil(max(0, *(last or 0 for (last,) in self.transaction.run(_LAST_GAME_NAMED))))
 
     def game_ranges(self, width: int) -> Iterator[range]:
         """Ranges that cover every game number, each holding at most `width` games."""

@@ -72,6 +72,7 @@ class Postgres(Backend):
 
     def __init__(self, url: URL) -> None:
         self.label = printable(url.set(drivername="postgresql", query={}).render_as_string())
+        self.location = url.render_as_string(hide_password=False)
         self._secrets = [each for each in (url.password, url.query.get("password")) if each]
         self._cursor_numbers = count()
         query = {**_CONNECTION_DEFAULTS, **url.query, "client_encoding": "utf8"}

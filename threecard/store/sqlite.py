@@ -30,14 +30,24 @@ def _text_or_bytes(value: bytes) -> str | bytes:
     try:
         return value.decode()
     except UnicodeDecodeError:
-        return value
+        # Marked, so that it cannot pass for a hash either.
+        return b"text:" + value
+
+
+def _tolerate_damaged_text(connection: Connection, error: sqlite3.OperationalError) -> None:
+    """Damaged text is for the audit to report. Gentle decoding is slow, so it starts here."""
+    if "decode to UTF-8" not in str(error):
+        raise error
+    connection.text_factory = _text_or_bytes
 
 
 @cache
 def _insert_sql(table: TableClause, rows: int) -> str:
     values = ",".join([f"({','.join('?' * len(table.c))})"] * rows)
     columns = ",".join(table.c.keys())
-    return f"INSERT INTO {table.name} ({columns}) VALUES {values}{ON_CONFLICT.get(table, '')}"
+    # Any failure undoes the whole transaction anyway. Saying so spares a journal for the statement.
+    into = f"INSERT OR ROLLBACK INTO {table.name} ({columns})"
+    return f"{into} VALUES {values}{ON_CONFLICT.get(table, '')}"
 
 
 class SQLite(Backend):
@@ -47,6 +57,7 @@ class SQLite(Backend):
     def __init__(self, path: str) -> None:
         self.label = printable(path)
         self._path = Path(os.path.realpath(os.path.expanduser(path)))
+        self.location = f"sqlite:///{self._path}"
         self._wal = Path(f"{self._path}-wal")
         self.reader, self.writer = (
             create_engine(
@@ -140,7 +151,12 @@ class SQLite(Backend):
         connection.execute("BEGIN IMMEDIATE")
 
     def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
-        return list(self.stream(connection, sql, values))
+        try:
+            rows: list[Row] = connection.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            _tolerate_damaged_text(connection, error)
+            return self.fetch(connection, sql, values)
+        return rows
 
     def stream(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> Iterator[Row]:
         return chain.from_iterable(self._batches(connection, sql, values))
@@ -154,28 +170,24 @@ class SQLite(Backend):
                 done += len(batch)
                 yield batch
         except sqlite3.OperationalError as error:
-            if "decode to UTF-8" not in str(error):
-                raise
-            # Damaged text is for the audit to report. Decoding it gently is slow, so only now.
-            connection.text_factory = _text_or_bytes
+            _tolerate_damaged_text(connection, error)
             yield from self._batches(
                 connection, f"SELECT * FROM ({sql}) LIMIT -1 OFFSET {done}", values
             )
 
     def insert(self, connection: Connection, inserts: Inserts) -> None:
         for table, rows in inserts.items():
+            width, values = len(rows[0]), list(chain.from_iterable(rows))
+            if type(values[-1]) is bytes:
+                # The driver binds a bytearray directly, but looks for an adapter for bytes.
+                values[width - 1 :: width] = map(bytearray, values[width - 1 :: width])
             start = 0
-            while start < len(rows):
-                # A few sizes of statement serve any number of rows, and stay prepared.
-                left = len(rows) - start
-                count = next((size for size in (_ROWS_AT_ONCE, 80, 10) if size <= left), left)
-                values = list(chain.from_iterable(rows[start : start + count]))
-                if "hash" in table.c:
-                    # The driver binds a bytearray directly, but looks for an adapter for bytes.
-                    last = slice(len(table.c) - 1, None, len(table.c))
-                    values[last] = map(bytearray, values[last])
-                connection.execute(_insert_sql(table, count), values)
-                start += count
+            # A few sizes of statement serve any number of rows, and stay prepared.
+            while left := len(rows) - start:
+                count = _ROWS_AT_ONCE if left >= _ROWS_AT_ONCE else min(left, 30)
+                end = start + count
+                connection.execute(_insert_sql(table, count), values[start * width : end * width])
+                start = end
 
     def _catalogue(self, connection: Connection, kind: str) -> dict[str, str]:
         sql = "SELECT name, sql FROM sqlite_master WHERE type = :kind AND name NOT LIKE 'sqlite%'"

@@ -4,7 +4,7 @@ Values come back just as the database holds them, so that the audit sees damage 
 conversion error, and a statement costs microseconds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -44,14 +44,15 @@ class Transaction:
         rows = self.run(statement, **values)
         return rows[0][0] if rows else None
 
-    def insert(self, table: TableClause, rows: Iterable[Row]) -> None:
+    def insert(self, table: TableClause, rows: Sequence[Row]) -> None:
         """Queue rows. They go to the database together, before the next statement or the commit."""
-        self._inserts.setdefault(table, []).extend(rows)
+        if rows:
+            self._inserts.setdefault(table, []).extend(rows)
 
     def flush(self) -> None:
         if self._inserts:
             inserts, self._inserts = self._inserts, {}
-            self._backend.insert(self._connection, {t: rows for t, rows in inserts.items() if rows})
+            self._backend.insert(self._connection, inserts)
 
     def tables(self) -> set[str]:
         return self._backend.tables(self._connection)

@@ -74,19 +74,17 @@ class Writer:
     ) -> Loaded:
         """Decide and append. If the command refuses, nothing has been written."""
         game_id, game, started_at, _ = loaded
-        version, seated, change = game.version, len(game.names), Scores()
-        change.add_game(game, sign=-1)
+        version, seated, earlier_scores = game.version, len(game.names), Scores()
+        earlier_scores.add_game(game, sign=-1)
         self.log.append(game_id, version, encode(command(game)), at)
 
         self.transaction.run(_DELETE_GAME_ROW, game=game_id)
         self._games.append(game_row(game_id, game, started_at, at))
         self._seats += seat_rows(game_id, game)[seated:]
-        change.add_game(game)
-        for name, score in change.items():
-            if any(score):
-                self._scores.add(name, *score)
+        self._scores = earlier_scores  # The ones held before have just been flushed.
+        self._scores.add_game(game)
         if game.status == "voided":
-            for name in change:
+            for name in self._scores.add_to({}):
                 self.transaction.run(_DELETE_EMPTY_SCORE, who=name)
         return Loaded(game_id, game, started_at, at)
 
@@ -116,6 +114,7 @@ class Writer:
         if self._games:
             transaction.insert(games, self._games)
             transaction.insert(seats, self._seats)
-            transaction.insert(scores, [(name, *score) for name, score in self._scores.items()])
+            changes = self._scores.add_to({}).items()
+            transaction.insert(scores, [(name, *score) for name, score in changes])
             self._games, self._seats, self._scores = [], [], Scores()
         transaction.flush()
