@@ -1,0 +1,126 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
+from threading import Barrier
+
+import pytest
+
+from tests.support.sql import DatabaseError, is_postgres, sql
+from threecard import Conflict, House
+from threecard.store.database import Database
+
+VOID = [("GameVoided", '{"by":"Floor","reason":"Misdeal"}')]
+LOG_TABLES = ("log", "events", "leaves", "nodes")
+
+
+def contents(db, tables=LOG_TABLES):
+    return {table: sorted(sql(db, f"SELECT * FROM {table}")) for table in tables}
+
+
+def test_each_event_is_a_row_chained_to_the_one_before(house, db):
+    house.new_game(seed=7)
+    columns = "game_id, seq, type, data, recorded_at, hash"
+    rows = sql(db, f"SELECT {columns} FROM events ORDER BY seq")
+    types = ["GameStarted", "DeckShuffled", *["CardDealt"] * 6, "RoundScored", "GameEnded"]
+    assert [row[2] for row in rows] == types
+    assert rows[2][3] == '{"card":"6D","player":1}'
+    head = bytes(32)
+    for (game, seq, kind, data, _, digest), line in zip(rows, house.events(1), strict=True):
+        record = {"at": line.at, "data": json.loads(data), "game": game, "seq": seq, "type": kind}
+        head = sha256(
+            head + json.dumps(record, sort_keys=True, separators=(",", ":")).encode()
+        ).digest()
+        assert digest == head
+    assert sql(db, "SELECT leaf, game_id, seq, hash FROM leaves") == [(0, 1, 10, head)]
+
+
+def test_of_two_racing_appends_exactly_one_wins(house, db):
+    house.new_game()
+    start = Barrier(2)
+
+    def append():
+        database = Database(db)
+        start.wait()
+        try:
+            with database.writing() as writer:
+                writer.log.append(1, 10, VOID, at=0)
+        except Conflict as conflict:
+            return str(conflict)
+        finally:
+            database.close()
+        return "won"
+
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = sorted(each.result() for each in [pool.submit(append), pool.submit(append)])
+    assert outcomes == [
+        "Game 1 has 11 events, not the 10 expected: someone else wrote first.",
+        "won",
+    ]
+    assert sql(db, "SELECT leaf, seq FROM leaves ORDER BY leaf") == [(0, 10), (1, 11)]
+
+
+@pytest.mark.parametrize(("game", "version"), [(1, 0), (1, 11), (2, 1), (3, 0)])
+def test_an_append_at_another_version_stores_nothing(house, db, game, version):
+    house.new_game()
+    before = contents(db)
+    with pytest.raises(Conflict), house._database.writing() as writer:
+        writer.log.append(game, version, VOID, at=0)
+    assert contents(db) == before
+
+
+def test_the_database_itself_refuses_to_change_the_log(house, db):
+    house.new_games(16)
+    before = contents(db)
+    statements = ["UPDATE log SET origin = 'other'"]
+    statements += (f"UPDATE {table} SET hash = hash" for table in LOG_TABLES[1:])
+    statements += (f"DELETE FROM {table}" for table in LOG_TABLES)
+    upsert = "ON CONFLICT (game_id, seq) DO UPDATE SET data = '{}'"
+    statements.append(f"INSERT INTO events SELECT * FROM events WHERE seq = 1 {upsert}")
+    if is_postgres(db):
+        statements += (f"TRUNCATE {table}" for table in LOG_TABLES)
+        statements.append("SET session_replication_role = replica; DELETE FROM events")
+    else:
+        statements += (f"REPLACE INTO {table} SELECT * FROM {table}" for table in LOG_TABLES)
+    for statement in statements:
+        with pytest.raises(DatabaseError, match="append-only"):
+            sql(db, statement)
+    assert contents(db) == before
+
+
+def test_a_game_is_stored_whole_or_not_at_all(house, db):
+    house.new_game()
+    # Its read model's row is taken, so the write fails after the events have gone in.
+    sql(db, "INSERT INTO seats VALUES (2, 1, 'In the way')")
+    before = contents(db, (*LOG_TABLES, "games", "scores"))
+    with pytest.raises(Exception, match="refused a row"):
+        house.new_game(players=["Ann", "Bob"])
+    assert contents(db, before) == before
+    house.rebuild()
+    assert house.new_game(players=["Ann", "Bob"]).game == 2
+
+
+def test_commits_are_synchronous_whatever_the_default(db):
+    lax = f"{db}%20-csynchronous_commit%3Doff" if is_postgres(db) else db
+    with House(lax) as house, house._database.writing() as writer:
+        connection = writer.transaction._connection
+        if is_postgres(db):
+            assert sql(lax, "SHOW synchronous_commit") == [("off",)]
+            assert connection.execute("SHOW synchronous_commit").fetchall() == [("on",)]
+        else:
+            assert connection.execute("PRAGMA synchronous").fetchall() == [(2,)]
+            assert connection.execute("PRAGMA journal_mode").fetchall() == [("wal",)]
+
+
+def test_many_games_take_consecutive_seeds_across_commits(house, db):
+    batch = house.new_games(1300, seed=5, rounds=2, reshuffle=True)
+    assert (batch.games, batch.first, batch.last) == (1300, 1, 1300)
+    rows = sql(db, "SELECT data FROM events WHERE type = 'DeckShuffled' ORDER BY game_id, seq")
+    assert [int(json.loads(data)["seed"]) for (data,) in rows] == list(range(5, 2605))
+    assert house.audit().ok
+
+
+def test_threads_may_share_a_house(house):
+    with ThreadPoolExecutor(6) as pool:
+        games = list(pool.map(lambda seed: house.new_game(seed=seed).game, range(30)))
+    assert sorted(games) == list(range(1, 31))
+    assert house.audit().ok

@@ -1,0 +1,121 @@
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from tests.support.commands import run
+from tests.support.needs import FIXTURES
+from tests.support.postgres import free_port
+from tests.support.sql import is_postgres, sql
+from threecard import BadInput, Conflict, House, NotFound, verify
+
+READS = [
+    lambda house: house.replay(1),
+    lambda house: house.events(1),
+    lambda house: house.receipt(1),
+    lambda house: house.export("export.jsonl"),
+    House.audit,
+    House.games,
+    House.scoreboard,
+    House.stats,
+    House.checkpoint,
+    House.key,
+]
+WRITES = [House.new_game, House.upgrade, House.rebuild]
+
+
+def test_reading_never_creates_a_store(house, db):
+    for read in READS:
+        with pytest.raises(NotFound, match="There is no store"):
+            read(house)
+    assert os.listdir() == []
+    if is_postgres(db):
+        assert sql(db, "SELECT to_regclass('events')") == [(None,)]
+
+
+def test_reading_leaves_a_sqlite_file_and_its_folder_as_they_were(tmp_path):
+    (folder := tmp_path / "store").mkdir()
+    with House(path := folder / "a b?c#%41.db") as house:
+        house.new_game()
+    before = path.read_bytes()
+    with House(path) as house:
+        for read in READS:
+            read(house)
+    assert (path.read_bytes(), os.listdir(folder)) == (before, [path.name])
+
+
+def test_a_store_from_a_newer_release_is_refused_untouched(db):
+    with House(db) as house:
+        house.new_game()
+    sql(db, "UPDATE alembic_version SET version_num = 'threecard_9999'")
+    for action in READS + WRITES:
+        with House(db) as house, pytest.raises(Conflict, match="newer release"):
+            action(house)
+    assert sql(db, "SELECT version_num FROM alembic_version") == [("threecard_9999",)]
+    assert sql(db, "SELECT count(*) FROM events") == [(10,)]
+
+
+def test_another_programs_database_is_refused_untouched(db):
+    sql(db, "CREATE TABLE events (title TEXT)")
+    before = is_postgres(db) or Path(db).read_bytes()
+    for action in READS + WRITES:
+        with House(db) as house, pytest.raises(BadInput, match="not a threecard store"):
+            action(house)
+    assert before == (is_postgres(db) or Path(db).read_bytes())
+    assert sql(db, "SELECT * FROM events") == []
+
+
+def test_upgrading_says_whether_it_was_needed_and_an_empty_store_is_not_audited(db):
+    assert run("db", "upgrade", "--db", db, "--json").json == {"upgraded": True}
+    assert run("db", "--db", db, "upgrade", "--json").json == {"upgraded": False}
+    assert "no games" in run("audit", "--db", db, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://ann:s3cret@127.0.0.1:{}/games",
+        "postgres://ann:s3cret%40x@127.0.0.1:{}/games",
+        "postgresql://ann:x@s3cret@127.0.0.1:{}/games",
+        "postgresql://ann@127.0.0.1:{}/games?password=s3cret",
+        "postgresql:/ann:s3cret@127.0.0.1:{}/games",
+        "mysql://ann:s3cret@127.0.0.1:{}/games",
+        "host=127.0.0.1 port={} password=s3cret",
+    ],
+)
+def test_a_database_that_is_down_or_misnamed_is_an_error_without_the_password(form):
+    result = run("new-game", "--db", form.format(free_port()), expect=2)
+    assert "postgresql://" in result.stderr
+    assert "s3cret" not in result.stderr
+    assert os.listdir() == []
+
+
+def test_a_password_with_escapes_survives_the_migration(postgres):
+    url = postgres.new_database().replace("postgresql://postgres@", "postgres://postgres:a%40b%25@")
+    with House(url) as house:
+        assert house.new_game().game == 1
+        assert "a%40b" not in repr(house)
+
+
+@pytest.mark.parametrize("release", sorted((FIXTURES / "stores").iterdir()), ids=lambda p: p.name)
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_what_a_release_stored_still_opens_whole(request, release, kind):
+    dump = (release / f"{kind}.sql").read_text()
+    if kind == "sqlite":
+        with closing(sqlite3.connect(db := "old.db")) as connection:
+            connection.executescript(dump)
+    else:
+        with psycopg.connect(
+            db := request.getfixturevalue("postgres").new_database()
+        ) as connection:
+            connection.execute(dump)
+    anchors = {"checkpoint": release / "checkpoint.txt", "key": release / "key.txt"}
+    with House(db) as house:
+        house.upgrade()
+        assert house.new_game().game == 17
+        verdict = house.audit(**anchors)
+    assert (verdict.findings, verdict.games, verdict.signature_checked) == ([], 17, True)
+    assert verify(release / "receipt.jsonl", **anchors).ok
