@@ -1,0 +1,1 @@
+"""The measurements in docs/performance.md. Run them with scripts/bench."""
