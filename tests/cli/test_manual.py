@@ -1,0 +1,104 @@
+"""The manual's examples run, and its reference is true."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from scripts import reference
+from tests.support.commands import THREECARD
+from tests.support.needs import ROOT
+from threecard import House, StoredGame, Verdict, hand_key
+from threecard.cli.main import threecard
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMANDS = list(reference.contexts(threecard))
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def shell(lines):
+    path = f"{Path(THREECARD).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-ec", "\n".join(lines)],
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-500:] + done.stderr
+    return done.stdout
+
+
+def test_the_readmes_commands_run_in_order_and_print_what_it_says():
+    # The server's tests start the server, and CI installs the package and runs the tests.
+    elsewhere = ("scripts/test", "scripts/run serve", "pip install")
+    lines = "".join(blocks("README.md", "sh")).splitlines()
+    run = [
+        line.replace("scripts/run", f"'{ROOT}/scripts/run'")
+        for line in lines
+        if not line.startswith(elsewhere)
+    ]
+    output = shell(run)
+    assert (
+        "Player 1: 6D 7H 3S (high card)\nPlayer 2: 2S QC KC (high card)\nResult: player 2 wins"
+        in output
+    )
+    assert "both have a pair of 5s; kicker K beats Q" in output
+    assert output.count("OK: ") == 4
+
+
+def test_the_examples_of_the_rules_page_run():
+    assert "Player 4" in shell(blocks("docs/rules.md", "sh"))
+    Path("example.toml").write_text(*blocks("docs/rules.md", "toml"))
+    assert hand_key("KH 2C 9D", "example.toml") > hand_key("AH AS KD", "example.toml")
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_examples_run(page):
+    program = "\n".join(blocks(page, "python"))
+    assert "assert" in program
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_each_commands_help_has_an_example_and_those_that_need_no_server_run():
+    examples = {}
+    for context in COMMANDS:
+        lines = re.findall(
+            r"^    (\S.*)", context.get_help().partition("Example:")[2].partition("\n\n")[0], re.M
+        )
+        assert lines, context.command_path
+        examples[context.command.name] = lines
+    first = ["threecard", "key", "checkpoint", "receipt", "export", "import"]
+    order = [*first, *(name for name in examples if name not in (*first, "serve", "join"))]
+    assert "Imported threecard/" in shell(line for name in order for line in examples[name])
+
+
+def test_the_command_reference_is_the_help():
+    assert reference.PAGE.read_text() == reference.page(), "Run scripts/write-reference."
+
+
+def test_the_python_page_names_every_method_and_field():
+    named = set(re.findall(r"`(\w+)[`(]", (ROOT / "docs/python.md").read_text()))
+    fields = {
+        field.name for kind in (StoredGame, Verdict) for field in msgspec.structs.fields(kind)
+    }
+    methods = {name for name in vars(House) if not name.startswith("_")} - {"close"}
+    assert (fields | methods) - named == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    text = page.read_text()
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    assert page.name == "README.md" or f"(docs/{page.name})" in PAGES[0].read_text()
