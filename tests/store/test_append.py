@@ -1,12 +1,14 @@
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from threading import Barrier
 
 import pytest
 
+from tests.support.commands import THREECARD
 from tests.support.sql import DatabaseError, is_postgres, sql
-from threecard import Conflict, House
+from threecard import BadInput, Conflict, House
 from threecard.store.database import Database
 
 VOID = [("GameVoided", '{"by":"Floor","reason":"Misdeal"}')]
@@ -124,3 +126,32 @@ def test_threads_may_share_a_house(house):
         games = list(pool.map(lambda seed: house.new_game(seed=seed).game, range(30)))
     assert sorted(games) == list(range(1, 31))
     assert house.audit().ok
+
+
+@pytest.mark.parametrize(
+    "setting", [{"hand_size": 3.0}, {"decks": True}, {"rounds": True}], ids=str
+)
+def test_a_number_of_the_wrong_type_is_refused_even_after_the_right_one(setting):
+    with House("store.db") as house:
+        house.new_game()
+        with pytest.raises(BadInput, match="whole number"):
+            house.new_game(**setting)
+
+
+def test_a_long_run_of_games_lets_other_writers_in(house, db):
+    house.new_game()
+    bulk = subprocess.Popen([THREECARD, "new-game", "--count", "100000000", "--db", db])
+    try:
+        while house.games(limit=1)[0].game == 1:
+            assert bulk.poll() is None
+        waits = []
+        for _ in range(5):
+            last = house.games(limit=1)[0].game
+            while house.games(limit=1)[0].game == last:
+                assert bulk.poll() is None
+            waits.append(house.new_game().game - last)
+    finally:
+        bulk.kill()
+        bulk.wait()
+    # Counted in the other's games, of which a commit holds a thousand.
+    assert sorted(waits)[2] < 5000

@@ -57,7 +57,7 @@ def clean_text(text: str, field: str, longest: int = MAX_NAME) -> str:
 
 def read_players(players: int | Sequence[str]) -> tuple[int, tuple[str, ...]]:
     """The number of seats and their names, from a number or from a list of names."""
-    if isinstance(players, str) or not isinstance(players, Sequence):
+    if isinstance(players, int | str) or not isinstance(players, Sequence):
         check_number(players, PLAYERS, "players")
         return int(players), ()
     if len(players) not in PLAYERS:

@@ -21,12 +21,14 @@ def load_rules(rules: AnyRules) -> Rules:
     """Rules from a preset's name, the path of a TOML file, or a mapping with a file's keys."""
     if isinstance(rules, Rules):
         return rules
-    if isinstance(rules, Mapping):
-        return _from_mapping(rules, "custom")
     if isinstance(rules, str):
-        is_path = rules.lower().endswith(".toml") or os.sep in rules
-        if _preset_name(rules) in PRESETS or not (is_path or os.path.isfile(rules)):
+        if rules in PRESETS:  # The usual case, without a look at the disk.
+            return PRESETS[rules]
+        is_path = rules.lower().endswith(".toml") or os.sep in rules or os.path.isfile(rules)
+        if _preset_name(rules) in PRESETS or not is_path:
             return preset(rules)
+    elif isinstance(rules, Mapping):
+        return _from_mapping(rules, "custom")
     return _from_file(Path(rules))
 
 

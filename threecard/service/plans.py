@@ -1,6 +1,7 @@
 """From a request for games to their settings and decks, checked before anything is stored."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count, repeat
 from typing import Literal, NamedTuple, TypedDict
 
@@ -8,7 +9,8 @@ from msgspec import UNSET
 
 from threecard.cards.card import Cards, read_cards
 from threecard.cards.deck import SEED_OR_CARDS
-from threecard.cards.limits import ROUNDS, TIMEOUTS, check_number, read_players
+from threecard.cards.limits import check_number, read_players
+from threecard.cards.rules import Rules
 from threecard.cards.rules_file import AnyRules, load_rules
 from threecard.cards.showdown import Layout
 from threecard.cards.shuffles import CHOSEN, MAX_CHOSEN_SEED, SECRET, read_chosen_seed, secret_seed
@@ -66,35 +68,45 @@ def plan_games(
     if rounds == "deck":
         layout = Layout(seats, hand_size, decks, jokers, reshuffle)
         rounds = max(len(layout.fresh if cards is None else cards) // layout.cards_per_round, 1)
-    # `prepare` is cached, and would take True or 3.0 for a number that it has seen.
-    for field, value in (("hand_size", hand_size), ("decks", decks), ("jokers", jokers)):
-        if type(value) is not int:
-            raise BadInput(f"{field} must be a whole number.", field)
-    check_number(rounds, ROUNDS, "rounds")
-    if timeout is not None:
-        check_number(timeout, TIMEOUTS, "timeout")
-    setup = GameStarted(
-        players=seats,
-        hand_size=hand_size,
-        decks=decks,
-        jokers=jokers,
-        rounds=rounds,
-        reshuffle=bool(reshuffle) or timeout is not None,
-        table=timeout is not None,
-        rules=load_rules(rules),
-        timeout=UNSET if timeout is None else timeout,
-    )
-    layout, _ = prepare(setup)
+    setup = _setup(seats, hand_size, decks, jokers, rounds, reshuffle, load_rules(rules), timeout)
     if cards is not None:
         return Plan(setup, names, repeat(DeckStacked(cards)))
     if seed is None:
         return Plan(setup, names, _secret_decks())
+    layout, _ = prepare(setup)
     first, shuffles = read_chosen_seed(seed), games * -(-rounds // layout.rounds_per_shuffle)
     if first + shuffles - 1 > MAX_CHOSEN_SEED:
         raise BadInput(
             f"{shuffles:,} consecutive seeds from this one would pass 2^256 - 1.", "seed"
         )
     return Plan(setup, names, (DeckShuffled(CHOSEN, str(number)) for number in count(first)))
+
+
+@lru_cache(maxsize=32, typed=True)
+def _setup(
+    players: int,
+    hand_size: int,
+    decks: int,
+    jokers: int,
+    rounds: int,
+    reshuffle: bool,
+    rules: Rules,
+    timeout: int | None,
+) -> GameStarted:
+    setup = GameStarted(
+        players=players,
+        hand_size=hand_size,
+        decks=decks,
+        jokers=jokers,
+        rounds=rounds,
+        reshuffle=bool(reshuffle) or timeout is not None,
+        table=timeout is not None,
+        rules=rules,
+        timeout=UNSET if timeout is None else timeout,
+    )
+    # Past its cache, which would take True or 3.0 for a number that it has seen.
+    prepare.__wrapped__(setup)
+    return setup
 
 
 def _secret_decks() -> Iterator[DeckShuffled]:

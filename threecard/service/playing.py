@@ -1,5 +1,6 @@
 """Playing games away from a table and storing them, and voiding them."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -16,6 +17,7 @@ from threecard.store.writer import Writer
 from threecard.text import counted
 
 _EVENTS_PER_COMMIT = 10_000
+_GAP_SECONDS = 0.002  # Between commits, so that other writers get their turn on SQLite.
 
 Played = tuple[Game, list[Entry]]
 
@@ -42,6 +44,7 @@ def play_many(database: Database, plan: Plan, count: int, progress: Progress) ->
             at = clock.now()
             ids = [writer.add_game(game, entries, at) for game, entries in batch]
         stored = Batch(stored.games + len(ids), stored.first or ids[0], ids[-1])
+        time.sleep(_GAP_SECONDS)
 
     try:
         with ThreadPoolExecutor(1) as thread:

@@ -1,5 +1,6 @@
 """Sharing work between this process and others."""
 
+import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -13,6 +14,12 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _MOST_RESULTS_HELD = 64
+_IDLE_SECONDS = 300  # After this a worker leaves, in case its parent was killed.
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, and ends the workers.
+    tune_interpreter()
 
 
 @contextmanager
@@ -35,7 +42,7 @@ def shared_out(
         return
     waiting = deque(tasks)
     begun: deque[Future[Result]] = deque()
-    pool = loky.ProcessPoolExecutor(workers, initializer=tune_interpreter)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, timeout=_IDLE_SECONDS)
 
     def feed_workers() -> None:
         # Each has its next task at hand, but the last ones are left for whoever is free.

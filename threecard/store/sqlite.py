@@ -41,6 +41,23 @@ def _tolerate_damaged_text(connection: Connection, error: sqlite3.OperationalErr
     connection.text_factory = _text_or_bytes
 
 
+def _when_free(connection: Connection, statement: str) -> None:
+    """Ask for a lock every millisecond or so.
+
+    SQLite's own waiting backs off to a tenth of a second, and so never finds the gaps that a busy
+    writer leaves. For a change of journal mode it does not wait at all.
+    """
+    give_up = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.001)
+
+
 @cache
 def _insert_sql(table: TableClause, rows: int) -> str:
     values = ",".join([f"({','.join('?' * len(table.c))})"] * rows)
@@ -90,11 +107,11 @@ class SQLite(Backend):
     def _open_to_write(self) -> _Connection:
         connection = self._open("mode=rwc")
         connection.execute("PRAGMA synchronous = FULL")
-        connection.execute(
-            "PRAGMA fullfsync = ON"
-        )  # On macOS a plain fsync stops at the drive's cache.
+        # On macOS a plain fsync stops at the drive's cache.
+        connection.execute("PRAGMA fullfsync = ON")
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute("PRAGMA journal_size_limit = 67108864")
+        connection.execute("PRAGMA busy_timeout = 0")  # `_when_free` does the waiting.
         return connection
 
     def _open_to_read(self) -> _Connection:
@@ -132,23 +149,11 @@ class SQLite(Backend):
         return connection.unlocked_stamp is None
 
     def prepare_for_writes(self, connection: Connection) -> None:
-        # Changing the journal mode fails at once when busy, whatever the timeout.
-        give_up = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if (
-                    error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY
-                    or time.monotonic() > give_up
-                ):
-                    raise
-                time.sleep(0.01)
+        _when_free(connection, "PRAGMA journal_mode = WAL")
 
     def begin_write(self, connection: Connection) -> None:
         # A read that later turns into a write would fail as locked instead of waiting.
-        connection.execute("BEGIN IMMEDIATE")
+        _when_free(connection, "BEGIN IMMEDIATE")
 
     def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
         try:
