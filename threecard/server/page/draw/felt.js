@@ -83,7 +83,7 @@ class Seat {
       element("span", { class: "number", "aria-hidden": "true" }, number),
       element("bdi", { class: "name" }, empty ? "Empty seat" : game.nameOf(number)),
       number === own && element("span", { class: "you" }, "you"),
-      !empty &&
+      wins > 0 &&
         element("span", { class: "chip", role: "img", "aria-label": counted(wins, "win") }, wins),
     );
     refill(

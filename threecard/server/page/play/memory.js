@@ -56,6 +56,8 @@ export const preferences = new Memory("preferences");
  * seed/ROUND/SEAT/COMMITMENT  a seed, kept before its commitment is sent
  * revealed/SEAT               the last round whose reveal was sent
  * seen                        {seq, hash, firstHash} of the last event that was found sound
+ * changed                     how the server's history was seen to change
+ * wants-bots                  true until every seat is taken
  */
 export class TableMemory extends Memory {
   constructor(id) {

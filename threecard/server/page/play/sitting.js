@@ -111,8 +111,8 @@ export class Sitting {
 
   #review() {
     const { events, game } = this;
-    this.alarm = this.#witness.objection(events, game) ?? this.checks.fault?.detail;
     try {
+      this.alarm = this.#witness.objection(events, game) ?? this.checks.fault?.detail;
       // What was seen is stored before any seed is revealed on the strength of it.
       if (!this.alarm) this.#witness.accept(events, game);
       if (this.#mayPlay && !this.#witness.isBehind(events)) this.#play();
@@ -191,11 +191,13 @@ export class Sitting {
   async #move(route, body, credentials) {
     if (this.#sent.has(credentials.key)) return;
     this.#sent.add(credentials.key);
+    const { round, version } = this.game;
     try {
-      await this.#post(route, { round: this.game.round, ...body }, credentials);
+      await this.#post(route, { round, ...body }, credentials);
     } catch (error) {
-      // A conflict is overtaken by the events that caused it, such as another tab's move.
-      this[error.status === 409 ? "trouble" : "refusal"] = error.message;
+      // A conflict, such as with another tab's move, is news only until its event arrives.
+      if (error.status !== 409) this.refusal = error.message;
+      else if (this.game.version === version) this.trouble = error.message;
       this.#changed();
     }
   }

@@ -7,6 +7,7 @@ export class Witness {
   #memory;
   #seenHere = null; // A watcher's witness stores nothing.
   #seenBeforeReading = null;
+  #change = null;
 
   constructor(memory) {
     this.#memory = memory;
@@ -28,12 +29,13 @@ export class Witness {
 
   /** What is wrong with these events, in words, or null. */
   objection(events, game) {
-    return (
+    // A server that goes back to its first story has still told two.
+    this.#change ??=
+      this.#memory.get("changed") ??
       this.#changedHistory(events, this.#seenBeforeReading) ??
-      (this.isBehind(events) ? null : this.#changedHistory(events, this.#seen)) ??
-      this.#foreignCommitment(events) ??
-      this.#droppedReveal(game)
-    );
+      (this.isBehind(events) ? null : this.#changedHistory(events, this.#seen));
+    if (this.#change && this.#memory.seats.length) this.#memory.set("changed", this.#change);
+    return this.#change ?? this.#foreignCommitment(events) ?? this.#droppedReveal(game);
   }
 
   /** Whether another tab has seen more, and may have put this round's seeds away. */
@@ -62,11 +64,11 @@ export class Witness {
     }
     const now =
       events.length < seen.seq
-        ? `only ${events.length} are shown`
-        : `that event has the hash ${events[seen.seq - 1].hash}`;
+        ? `only ${events.length} were shown`
+        : `that event had the hash ${events[seen.seq - 1].hash}`;
     return (
       `The server has changed history. This browser saw ${seen.seq} events, the last with the ` +
-      `hash ${seen.hash}, and now ${now}.`
+      `hash ${seen.hash}, and later ${now}.`
     );
   }
 

@@ -39,7 +39,7 @@ export function shareLink(id) {
 
 export class Controls {
   #sitting;
-  #status = element("p", { class: "status", role: "status" }, "Connecting…");
+  #status = element("p", { class: "status", role: "status", tabindex: -1 }, "Connecting…");
   #clock = element("p", { class: "detail", role: "timer" });
   #problem = notice();
   #name = nameInput();
@@ -99,11 +99,11 @@ export class Controls {
   }
 
   #offer(wanted) {
-    const focused = this.actions.find((action) => action.contains(document.activeElement));
+    const holdsFocus = (node) => node.contains(document.activeElement);
+    const focused = [...this.actions, this.#status].find(holdsFocus);
     this.actions.forEach((action, index) => (action.hidden = !wanted[index]));
     // The same key may be pressed again, so the focus passes only to Deal or to plain text.
-    if (focused?.hidden) {
-      this.#status.tabIndex = -1;
+    if (focused?.hidden || focused === this.#status) {
       (this.deal.hidden ? this.#status : this.deal).focus({ preventScroll: true });
     }
   }

@@ -1,0 +1,182 @@
+"""The page's own hashing, shuffling and checks, run in Chromium against the format's vectors."""
+
+import json
+from hashlib import sha256
+
+import pytest
+
+from tests.support.browsing import rehashed
+from tests.support.forger import lines_of
+from tests.support.needs import VECTORS
+from tests.support.tables import commitment, shuffled
+from threecard import House
+
+FORMAT = json.loads((VECTORS / "format-1.json").read_text())
+PASSED, NOT_RUN = "passed", "not run"
+
+
+@pytest.fixture(scope="module")
+def call(browser, site):
+    """Runs a function of a module's exports `m` and a value `x`, which travels as JSON text."""
+    page = browser.new_page()
+    page.goto(site.url)
+
+    def in_page(module, function, value):
+        script = f"async (x) => ({function})(await import('/static/{module}'), JSON.parse(x))"
+        return page.evaluate(script, json.dumps(value))
+
+    yield in_page
+    page.close()
+
+
+@pytest.fixture
+def check(call):
+    """For the chain, the commitments and the shuffle: the event at fault, else the state."""
+    function = """(m, [id, events]) => {
+        const checks = new m.Checks(id);
+        for (const event of events) checks.add(event);
+        return checks.outcomes.map((outcome) => outcome.seq ?? outcome.state);
+    }"""
+    return lambda events, id=None: call(
+        "proof/checks.js", function, [id or events[0]["game"], events]
+    )
+
+
+def events_of(name, game):
+    lines = lines_of((VECTORS / f"{name}.jsonl").read_bytes())
+    return [line for line in lines if "data" in line and line["game"] == game]
+
+
+@pytest.fixture
+def table():
+    """Round 1: commitments at 2, 4 and 6, reveals at 7 and 8, the shuffle at 9, cards to 15."""
+    return events_of("tables", 1)
+
+
+def test_sha256_agrees_with_hashlib_at_every_length_of_padding(call):
+    texts = ["x" * length for length in range(200)] + ["Zoë 🂡 李" * 999]
+    digests = call("proof/sha256.js", "(m, x) => x.map((text) => m.hex(m.sha256(text)))", texts)
+    assert digests == [sha256(text.encode()).hexdigest() for text in texts]
+
+
+@pytest.mark.parametrize("vector", FORMAT["commitment"])
+def test_commitments_match_the_vectors(call, vector):
+    made = call("proof/format.js", "(m, x) => m.commitmentTo(x.seed)", vector)
+    assert made == vector["commitment"]
+
+
+@pytest.mark.parametrize("vector", FORMAT["sha256-v1"])
+def test_shuffles_match_the_vectors(call, vector):
+    deck = call("proof/format.js", "(m, x) => m.shuffled(m.freshDeck(x), x.seeds)", vector)
+    assert deck == vector["deck"].split()
+
+
+def test_shuffles_agree_with_the_format_on_enough_seeds_to_reject_some_words(call):
+    seeds = [commitment(str(number)) for number in range(500)]
+    function = "(m, x) => x.map((s) => m.shuffled(m.freshDeck({decks: 1, jokers: 0}), [s]).join())"
+    assert call("proof/format.js", function, seeds) == [",".join(shuffled(s)) for s in seeds]
+
+
+@pytest.mark.parametrize(
+    ("name", "game", "outcomes"),
+    [
+        ("tables", 1, [PASSED, PASSED, PASSED]),
+        ("tables", 2, [PASSED, PASSED, NOT_RUN]),  # Abandoned before any deal.
+        ("three-games", 1, [PASSED, NOT_RUN, NOT_RUN]),  # mt19937
+        ("three-games", 2, [PASSED, NOT_RUN, NOT_RUN]),  # Stacked.
+        ("three-games", 3, [PASSED, NOT_RUN, PASSED]),
+    ],
+)
+def test_an_honest_game_passes_just_the_checks_that_can_be_run(check, name, game, outcomes):
+    assert check(events_of(name, game)) == outcomes
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"rounds": 20},
+        {"rounds": 3, "reshuffle": True},
+        {"rounds": 7, "players": 9, "hand_size": 5, "decks": 2, "jokers": 3},
+        {"players": ['Zoë "🂡" \\ </a>', "李\u2028\u202eli"]},
+    ],
+)
+def test_no_honest_game_is_accused_whatever_its_settings(check, settings, tmp_path):
+    with House(str(tmp_path / "store.db")) as house:
+        house.new_game(**settings)
+        house.export(tmp_path / "log.jsonl")
+    events = [line for line in lines_of((tmp_path / "log.jsonl").read_bytes()) if "data" in line]
+    assert check(events) == [PASSED, NOT_RUN, PASSED]
+
+
+def test_an_honest_table_is_not_accused_at_any_moment(check, table):
+    for length in range(1, len(table)):
+        assert set(check(table[:length])) <= {PASSED, NOT_RUN}
+
+
+def test_a_change_to_any_event_breaks_the_chain_there(check, table):
+    for seq, event in enumerate(table, 1):
+        moved = event | {"at": "2027-01-01T00:00:00.000Z"}
+        assert check([*table[: seq - 1], moved, *table[seq:]])[0] == seq
+
+
+def test_the_chain_breaks_at_a_missing_event_and_for_another_games_events(check, table):
+    assert check(table[:2] + table[3:])[0] == 3
+    assert check(table, id=2)[0] == 1
+
+
+@pytest.mark.parametrize("data", ["not json", None, [1], 7])
+def test_unreadable_data_fails_every_check_even_under_good_hashes(check, table, data):
+    table[9]["data"] = data
+    assert check(rehashed(table)) == [10, 10, 10]
+
+
+def test_a_number_that_javascript_would_round_earns_no_tick(check, table):
+    table[2]["data"]["player"] = 2**53
+    forged = rehashed(table)
+    forged[2]["data"]["player"] += 1
+    assert check(forged)[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("seq", "change", "outcomes"),
+    [
+        (12, {"card": "AS"}, [PASSED, PASSED, 12]),
+        (12, {"player": 2}, [PASSED, PASSED, 12]),
+        (7, {"seed": "0" * 64}, [PASSED, 7, 10]),
+        (9, {"seed": "0" * 64}, [PASSED, 9, 10]),
+        (9, {"algorithm": "mt19937"}, [PASSED, PASSED, 9]),
+        (6, {"player": 1}, [PASSED, 6, PASSED]),
+        (6, {"player": 3}, [PASSED, 6, PASSED]),
+        (1, {"format": 2}, [PASSED, NOT_RUN, NOT_RUN]),
+        (1, {"players": 10**9}, [PASSED, NOT_RUN, NOT_RUN]),
+    ],
+)
+def test_a_forgery_with_good_hashes_is_caught_or_gets_no_tick(check, table, seq, change, outcomes):
+    table[seq - 1]["data"] |= change
+    assert check(rehashed(table)) == outcomes
+
+
+def test_a_reveal_before_the_last_commitment_is_a_fault(check, table):
+    table[5], table[7] = table[7], table[5]
+    assert check(rehashed(table))[1] == 6
+
+
+def test_a_shuffle_without_every_players_seed_is_a_fault(check, table):
+    del table[7]
+    assert check(rehashed(table))[1] == 8
+
+
+def test_a_round_with_a_card_too_few_or_too_many_is_a_fault(check, table):
+    assert check(rehashed(table[:14] + table[15:]))[2] == 15
+    assert check(rehashed(table[:15] + table[14:]))[2] == 16
+
+
+def test_a_second_shuffle_of_an_unused_deck_is_a_fault(check):
+    events = events_of("three-games", 3)
+    assert check(rehashed(events[:2] + events[1:]))[2] == 3
+
+
+def test_an_abandoned_tables_seed_must_be_the_one_committed(check):
+    events = events_of("tables", 2)
+    events[-1]["data"]["seed"] = "0" * 64
+    assert check(rehashed(events))[1] == 4

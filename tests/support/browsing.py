@@ -1,0 +1,117 @@
+"""Someone at the web page, in a browser context of their own."""
+
+from hashlib import sha256
+
+from playwright.sync_api import expect
+
+from tests.support.forger import canonical
+
+PATIENCE = 30_000
+# Chromium is told that this name is loopback. It still treats it as plain HTTP from afar.
+FAR_HOST = "cards.test"
+PHONE = {"width": 360, "height": 740}
+
+_RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
+_SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+
+
+def spoken(card):
+    return "joker" if card == "JK" else f"{_RANKS.get(card[:-1], card[:-1])} of {_SUITS[card[-1]]}"
+
+
+def rehashed(events):
+    """The events, numbered and chained again as a careful forger would."""
+    head, lines = bytes(32), []
+    for seq, event in enumerate(events, 1):
+        record = {key: event[key] for key in ("at", "data", "game", "type")} | {"seq": seq}
+        head = sha256(head + canonical(record).encode()).digest()
+        lines.append(record | {"hash": head.hex()})
+    return lines
+
+
+class Visitor:
+    """`mishaps` collects script errors, breaches of the security policy and requests elsewhere."""
+
+    def __init__(self, browser, url, **options):
+        self.url, self.mishaps, self.posts = url, [], []
+        self.context = browser.new_context(**{"reduced_motion": "reduce"} | options)
+        self.context.set_default_timeout(PATIENCE)
+        self.context.on("weberror", lambda error: self.mishaps.append(error.error.stack))
+        self.context.on("console", self._note_message)
+        self.context.on("request", self._note_request)
+        self.page = self.context.new_page()
+
+    def _note_message(self, message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            self.mishaps.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.removeprefix("blob:").startswith(self.url):
+            self.mishaps.append(request.url)
+        if request.method == "POST":
+            self.posts.append(request.url.rpartition("/")[2])
+
+    def go(self, route):
+        self.page.goto(f"{self.url}/#/{route}")
+        return self
+
+    @property
+    def game_id(self):
+        self.page.wait_for_url("**/#/table/*")
+        return int(self.page.url.rpartition("/")[2])
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def press(self, name):
+        self.button(name).click()
+
+    def type(self, label, text):
+        self.page.get_by_label(label, exact=True).fill(str(text))
+
+    def region(self, name):
+        return self.page.get_by_role("region", name=name)
+
+    def seat(self, number):
+        return self.page.get_by_role("group", name=f"Seat {number}", exact=True)
+
+    def sit(self, name):
+        self.type("Your name", name)
+        self.press("Take a seat")
+        expect(self.page.locator(".seat:has(.you) .name")).to_have_text(name)
+        return self
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(text)
+
+    def is_warned(self, text):
+        expect(self.page.get_by_role("alert").filter(has_text=text).first).to_be_visible()
+
+    def is_not_warned(self):
+        expect(self.page.locator("[role=alert]:not(:empty)")).to_have_count(0)
+
+    def has_checks(self, *states):
+        """Of the chain, the commitments and the shuffle. The signature is never checked here."""
+        checks = self.page.get_by_role("list", name="Checked in this browser")
+        expect(checks.locator("em")).to_have_text([*states, "not run"])
+        assert self.page.locator("main").inner_text().count("✓") == states.count("passed")
+
+    def hands(self):
+        return self.page.evaluate(
+            """[...document.querySelectorAll(".seat")]
+                .sort((a, b) => a.ariaLabel.slice(5) - b.ariaLabel.slice(5))
+                .map((seat) => [...seat.querySelectorAll(".card")].map((card) => card.ariaLabel))"""
+        )
+
+    def sees_round(self, game, number):
+        """The felt shows this round of the API's `game`."""
+        result = game["rounds"][number - 1]
+        expect(self.page.locator(".caption .round")).to_contain_text(f"Round {number} of")
+        expect(self.page.locator(".why")).to_contain_text(result["why"], ignore_case=True)
+        assert self.hands() == [list(map(spoken, hand)) for hand in result["hands"]]
+        winners = self.page.locator(".winner .number").all_text_contents()
+        assert sorted(map(int, winners)) == result["winners"]
+        expect(self.seat(1)).to_contain_text(result["categories"][0])
+
+    def fits_the_screen(self):
+        return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
