@@ -38,6 +38,14 @@ def test_a_table_whose_rules_only_borrow_a_preset_s_name_is_passed_over(server, 
     assert (player.game_id, false.game()["names"]) == (true.id, [])
 
 
+def test_settings_that_the_server_only_tidies_are_no_cause_for_complaint(client):
+    rules = {"name": " Mine ", "categories": ["High_Card"], "wild": ["k", 2]}
+    player = Player(client, " Zoe\u0308 ")
+    player.sit(rules=rules, timeout=None, rounds="deck", jokers=2)
+    game = next(player.play())
+    assert (game.names, game.rules.wild, game.planned_rounds) == (["Zoë"], ("2", "K"), 9)
+
+
 def test_a_player_sits_once_so_that_no_seed_serves_twice(client):
     player = Player(client, "Ann")
     with pytest.raises(Conflict, match="Take a seat first"):

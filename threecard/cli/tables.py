@@ -106,5 +106,4 @@ def join(
     """
     from threecard.cli.joining import play
 
-    settings = {setting: value for setting, value in table.items() if value is not None}
-    play(url, game_id, name, key, receipt, settings, as_json)
+    play(url, game_id, name, key, receipt, table, as_json)

@@ -69,19 +69,18 @@ class Player:
         if self._token:
             # Seeds that were revealed at one table must never serve at another.
             raise Conflict("This player already has a seat. Make a new Player for each table.")
-        if game_id is not None and settings:
-            raise BadInput("A table that is named by its number already has its settings.")
         self._wishes = seating.read_wishes(settings)
-        self._pin_key()
+        if game_id is not None and self._wishes:
+            raise BadInput("A table that is named by its number already has its settings.")
+        key = self._pin_key()
         if game_id is None:
             game_id, seat = seating.find_seat(self._client, self.name, self._wishes)
         else:
             seat = self._client.sit(game_id, self.name)
         self.game_id, self.seat, self._token = game_id, seat.player, seat.token
-        assert self._key is not None
-        self._witness = Witness(self._key, game_id, self._client.consistency)
+        self._witness = Witness(key, game_id, self._client.consistency)
 
-    def _pin_key(self) -> None:
+    def _pin_key(self) -> VerifierKey:
         try:
             shown = VerifierKey.parse(self._client.key())
         except BadInput:
@@ -91,6 +90,7 @@ class Player:
         if self._key not in (None, shown):
             raise CheckFailed(f"The server's key is {excerpt(shown)}, which is not the one given.")
         self._key = shown
+        return shown
 
     def play(self) -> Iterator[StoredGame]:
         """Play to the end, yielding the game after each receipt that passes, before acting on it.

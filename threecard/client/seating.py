@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from threecard.cards.rules_file import load_rules
 from threecard.client.api import Client
 from threecard.errors import Conflict
@@ -16,8 +18,12 @@ _TABLES_TO_OPEN = 5
 
 
 def read_wishes(settings: Wishes) -> Wishes:
-    """Rules are compared in full, since anyone can give theirs a preset's name."""
-    return {key: load_rules(value) if key == "rules" else value for key, value in settings.items()}
+    """The settings as the server will store them, so that its table can be held to them."""
+    wishes = {key: value for key, value in settings.items() if value is not None}
+    if "rules" in wishes:
+        # Rules are compared in full, since anyone can give theirs a preset's name.
+        wishes["rules"] = load_rules(msgspec.to_builtins(load_rules(wishes["rules"])))
+    return wishes
 
 
 def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
