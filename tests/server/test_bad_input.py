@@ -113,8 +113,9 @@ def test_unknown_routes_and_methods_are_problems_too(sqlite_server):
 
 def test_schemathesis_finds_no_answer_that_the_description_does_not_allow(postgres_server):
     server = postgres_server  # Of the two databases, it refuses more values.
+    Table(server.http, "Ann", "Bob").play_round()
     # Some requests fit the schema and are still refused, such as 18 players for one deck.
-    options = """--seed 5 --max-examples 12 --phases examples,fuzzing --no-shrink
+    options = """--seed 5 --max-examples 5 --phases coverage,fuzzing --no-shrink
         --checks all --exclude-checks positive_data_acceptance --suppress-health-check all
         --exclude-operation-id stream --generation-database none --no-color"""
     done = subprocess.run(

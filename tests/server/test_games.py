@@ -2,13 +2,13 @@
 
 import json
 import secrets
-from base64 import b64decode
-from hashlib import sha256
 
 import pytest
 
 from tests.support.commands import run
+from tests.support.crooked_house import consistency
 from tests.support.needs import VECTORS
+from tests.support.sql import sql
 from tests.support.tables import OPERATOR, answer, bearer, problem
 
 VOID = {"by": "Floor", "reason": "Wrong table"}
@@ -101,19 +101,16 @@ def test_pages_of_games_keep_their_filter_and_miss_nothing(http):
     assert pages == [numbers[:2:-1], numbers[2:0:-1], numbers[:1]]
 
 
-def test_a_consistency_proof_joins_two_checkpoints(db, serve):
-    http = serve(db).http
-    roots = []
-    for games in (2, 1):
-        for _ in range(games):
-            new_game(http)
-        roots.append(b64decode(http.get("/api/checkpoint").text.split("\n")[2]))
-    last = answer(http.get("/api/games/3/events"))[-1]
-    leaf = sha256(f"\0{3} {last['seq']} {last['hash']}".encode()).digest()
-
-    assert answer(http.get("/api/consistency?from=2&to=3"))["proof"] == [leaf.hex()]
-    assert sha256(b"\1" + roots[0] + leaf).digest() == roots[1]
-    assert problem(http.get("/api/consistency?from=2&to=4"), 422)["field"] == "to"
+def test_a_consistency_proof_is_that_of_rfc_6962(server, http):
+    for _ in range(7):
+        new_game(http)
+    rows = sql(server.db, "SELECT game_id, seq, hash FROM leaves ORDER BY leaf")
+    leaves = [f"{game} {seq} {digest.hex()}".encode() for game, seq, digest in rows]
+    for old_size, size in ((3, 7), (4, 7), (7, 7), (5, len(leaves))):
+        proof = [each.hex() for each in consistency(old_size, leaves[:size])]
+        sizes = {"from": old_size, "to": size}
+        assert answer(http.get("/api/consistency", params=sizes)) == sizes | {"proof": proof}
+    assert problem(http.get("/api/consistency?from=2&to=999999"), 422)["field"] == "to"
     assert problem(http.get("/api/consistency?from=3&to=2"), 422)["field"] == "from"
 
 

@@ -42,7 +42,8 @@ def described(
     statuses = {403, 422, 503, *problems, *([401] if token else [])}
     if body:
         statuses |= {408, 409, 413, 415}
-        extra["requestBody"] = {"required": True, "content": _content(body)}
+        is_required = any(field.required for field in msgspec.structs.fields(body))
+        extra["requestBody"] = {"required": is_required, "content": _content(body)}
         extra["parameters"] = [_IDEMPOTENCY_KEY]
     responses = {status: _content(answer, media_type)}
     responses |= {each: _content(Problem, MEDIA_TYPE) for each in sorted(statuses)}

@@ -58,8 +58,9 @@ class Worker:
                     await asyncio.to_thread(self.house.forget_old_answers)
                     forget_at = time.monotonic() + _FORGET_SECONDS
                     self._complaints.clear()
-            except ThreecardError as error:
-                self._complain(str(error))
+            except Exception as error:
+                # Whatever went wrong, tables must go on being abandoned.
+                self._complain(str(error) if isinstance(error, ThreecardError) else repr(error))
             if (supervisor := parent_process()) and not supervisor.is_alive():
                 # A worker left behind would keep the port from the next server.
                 signal.raise_signal(signal.SIGTERM)
