@@ -1,0 +1,146 @@
+"""The pages about the server, run as they are written."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from subprocess import PIPE
+
+import psycopg
+import pytest
+
+from tests.support.needs import ROOT
+from tests.support.sql import sql
+from tests.support.tables import OPERATOR, Table, answer, log_size, new_key, problem
+from threecard import House, verify
+
+API = (ROOT / "docs" / "api.md").read_text()
+PRODUCTION = (ROOT / "docs" / "production.md").read_text()
+
+
+def blocks(page, language, heading=None):
+    if heading:
+        page = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+def bash(*scripts, programs="", **variables):
+    path = os.pathsep.join(map(str, [Path(sys.executable).parent, programs, os.environ["PATH"]]))
+    done = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", "".join(scripts)],
+        env=os.environ | variables | {"PATH": path},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_table_played_with_curl(sqlite_server):
+    printed = bash(*blocks(API, "bash"), URL=sqlite_server.url)
+    game = verify("receipt.jsonl", key="server.key").game
+    assert (game.status, game.names) == ("ended", ["Ann", "Bob"])
+    assert game.rounds[0].report in printed
+    assert verify("committed.jsonl").game.step == "reveal"
+
+
+def test_the_bots(sqlite_server):
+    (script,) = blocks(API, "python")
+    bots = [
+        subprocess.Popen([sys.executable, "-c", script, sqlite_server.url, name], stdout=PIPE)
+        for name in ("Ann", "Bob")
+    ]
+    try:
+        said = [bot.communicate(timeout=60)[0] for bot in bots]
+    finally:
+        for bot in bots:
+            bot.kill()
+    assert said[0] == said[1] and said[0].startswith(b"ended {")
+    assert len(verify("Ann.jsonl").game.rounds) == 3
+
+
+def test_the_routes_the_error_and_the_metrics_are_the_server_s(sqlite_server):
+    http = sqlite_server.http
+    paths = answer(http.get("/openapi.json"))["paths"]
+    served = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    assert set(re.findall(r"^\| `((?:GET|POST) \S+)`", API, re.MULTILINE)) == served
+
+    shown = json.loads(*blocks(API, "json"))
+    sent = problem(http.post("/api/tables", json={"players": 1}), 422)
+    # Python 3.13 renamed this status.
+    assert sent == shown | {"title": sent["title"]}
+
+    metrics = set(re.findall(r"# TYPE (\w+)(?<!_created) ", http.get("/metrics").text))
+    assert (
+        set(re.findall(r"^\| `(threecard_\w+)` \| [^|]+\|$", PRODUCTION, re.MULTILINE)) == metrics
+    )
+
+
+def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, serve):
+    roles = {role: f"threecard_{role.lower()}" for role in ("OWNER", "SERVER", "AUDITOR")}
+    urls = {role: postgres.url("threecard", user) for role, user in roles.items()}
+    urls["RESTORED"] = postgres.url("threecard_restored", roles["OWNER"])
+
+    def follow(heading, part=slice(None)):
+        return bash(*blocks(PRODUCTION, "bash", heading)[part], programs=postgres.programs, **urls)
+
+    def psql(url, script):
+        command = [postgres.programs / "psql", "-X", "-v", "ON_ERROR_STOP=1", url]
+        subprocess.run(command, input=script, text=True, check=True)
+
+    make_roles, grants = blocks(PRODUCTION, "sql")
+    psql(postgres.url("postgres"), make_roles)
+    follow("Postgres and its roles")
+    psql(urls["OWNER"], grants)
+
+    server = serve(urls["SERVER"])
+    http = server.http
+    stalled, played = Table(http, timeout=1), Table(http, "Ann", "Bob", rounds=2)
+    played.play_round(1)
+    played.play_round(2)
+    void = {"by": "Floor", "reason": "Misdeal"}
+    answer(http.post(f"{played.path}/void", json=void, headers=OPERATOR | new_key()))
+    waiting = Table(http, "Cy", "Dee")
+    waiting.commit_all()
+    stalled.abandonment()
+
+    refused = [("AUDITOR", f"SELECT * FROM {t}") for t in ("house_seeds", "seat_tokens", "answers")]
+    refused += [("AUDITOR", "INSERT INTO leaves SELECT * FROM leaves")]
+    refused += [("SERVER", "UPDATE events SET data = ''"), ("SERVER", "DELETE FROM leaves")]
+    refused += [("SERVER", "TRUNCATE nodes"), ("SERVER", "DROP TRIGGER events_guard ON events")]
+    for role, statement in refused:
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            sql(urls[role], statement)
+
+    follow("The key")
+    assert "Tables: 1 open, 1 abandoned" in follow("Publishing checkpoints")
+    assert "OK: 3 games" in follow("Upgrading")
+    with House("threecard.db") as on_sqlite:
+        on_sqlite.new_game()
+        follow("Backup")
+    with House("backup.db") as backup:
+        assert backup.audit(jobs=1).games == 1
+    size = log_size(http)
+
+    sql(postgres.url("postgres"), "CREATE DATABASE threecard_restored OWNER threecard_owner")
+    assert "OK: 3 games" in follow("Restoring", slice(2))
+    with House("restored.db") as imported:
+        assert imported.checkpoint() == Path("checkpoint.txt").read_text()
+
+    # The first house signs once more, so the restored one is behind.
+    answer(http.post("/api/games", headers=OPERATOR), 201)
+    assert log_size(http) == size + 1
+    restored = serve(postgres.url("threecard_restored", roles["SERVER"]))
+    assert "Warning: no receipts" in restored.output
+    assert "behind" in problem(restored.http.get(f"{played.path}/receipt"), 409)["detail"]
+    follow("Restoring", slice(2, None))
+    for seat in waiting.seats:
+        seat.http = restored.http
+    assert waiting.reveal_all()["status"] == "ended"
+    assert log_size(restored.http) == size + 2
+    assert "cannot be used" not in server.output + restored.output
+    with House(urls["AUDITOR"]) as auditor:
+        assert auditor.stats().games == 2
