@@ -59,6 +59,20 @@ def test_a_proof_serves_only_its_own_game_and_its_own_last_event(log):
     assert places(with_proof_of(without_its_void, 1)) == [("bad-proof", 1, 30)]
 
 
+@pytest.mark.parametrize("other_game", [1, 5, 10**9])
+def test_another_games_event_in_a_receipt_is_found_on_its_line(log, other_game):
+    lines = lines_of(log.receipt(3))
+    lines[4]["game"] = other_game
+    [finding] = verify(BytesIO(as_file(lines))).findings
+    assert (finding.problem, finding.line) == ("malformed-line", 5)
+
+
+@pytest.mark.parametrize("kept", [slice(0), slice(1, -1)])
+def test_a_receipt_needs_its_events_and_has_no_leaves(log, kept):
+    header, *_, proof = lines_of(log.receipt(5))
+    assert not verify(BytesIO(as_file([header, *lines_of(log.export())[kept], proof]))).ok
+
+
 def test_a_receipt_is_compared_with_a_checkpoint_of_its_own_size(log):
     receipt, pinned = log.receipt(3), log.key.verifier
     log.change(4, 2, name="Eve")
@@ -122,3 +136,12 @@ def test_a_key_or_a_checkpoint_that_cannot_be_read_is_refused_and_not_ignored(lo
     Path("notes").write_text("milk\neggs\n")
     with pytest.raises(BadInput, match=words):
         verify(BytesIO(log.receipt(3)), **anchors)
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_the_longest_game_has_a_receipt_and_an_export_that_verify(house):
+    house.new_game(rounds=10_000, reshuffle=True)
+    house.export("export")
+    for file in (BytesIO(house.receipt(1)), "export"):
+        verdict = verify(file)
+        assert (verdict.ok, verdict.events) == (True, 80_002)

@@ -204,3 +204,11 @@ def test_signers_writers_and_audits_together_raise_no_false_alarm(db, house):
     assert {key for key, _ in results} == {house.key()}
     for key, signed in results:
         assert all(house.audit(checkpoint=each, key=key).ok for each in signed)
+
+
+def test_a_log_given_another_origin_escapes_the_memory_and_the_verdict_shows_it(store, log):
+    store.house.checkpoint()
+    key, log.origin = store.house.key(), "threecard/" + "f" * 32
+    assert "No checkpoint was used" in store.rewrite(log).audit().caveats[0]
+    store.house.checkpoint()
+    assert places(store.audit(key=key)) == [("bad-signature", None, None)]

@@ -94,13 +94,14 @@ class FileCheck:
         self._row_lines: list[int] = []
         self._leaves: list[bytes] = []
         self._line = self._next_leaf = self._last_game = 0
+        self._first_break = 0  # The first line that did not go on with the events before it.
 
     def run(self, file: BufferedReader) -> Verdict:
         self.verdict.origin, lines = read_log(file)
         with SpooledTemporaryFile(max_size=1024 * 1024) as finished_games:
             self._referees = _Referees(finished_games)
             last = self._read_body(lines)
-            if isinstance(last, ProofLine) and self._next_leaf == self.verdict.games == 0:
+            if isinstance(last, ProofLine) and self._next_leaf == 0:
                 self._end_receipt(last)
             else:
                 self._end_export(last)
@@ -114,6 +115,7 @@ class FileCheck:
         for self._line, line in lines:
             if isinstance(line, EventLine):
                 if self.rows and (self.rows[0][0] != line.game or len(self.rows) > _LONGEST_GAME):
+                    self._first_break = self._first_break or self._line
                     self._end_append(None)
                 self.rows.append(event_row(line))
                 self._row_lines.append(self._line)
@@ -198,6 +200,12 @@ class FileCheck:
 
     def _end_receipt(self, line: ProofLine) -> None:
         verdict, given = self.verdict, self._anchors.given
+        if self._first_break:
+            # Until its proof, the file was taken for an export, and what that found would mislead.
+            self.verdict, self._line = Verdict(origin=verdict.origin), self._first_break
+            message = "A receipt holds one game, and this event does not belong with those before."
+            self._report(finding(Problem.MALFORMED_LINE, message))
+            return
         if not self.rows:
             self._report(finding(Problem.GAME_INCOMPLETE, "The receipt holds no events."))
             return
