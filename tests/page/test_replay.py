@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import spoken
+from tests.support.browsing import Visitor, spoken
 from tests.support.forger import honest_log
 from tests.support.shared_servers import shared_server
 from tests.support.tables import OPERATOR, answer
@@ -12,6 +12,27 @@ from tests.support.tampering import Tampered
 
 def new_game(site, **settings):
     return answer(site.http.post("/api/games", json=settings, headers=OPERATOR), 201)
+
+
+@pytest.fixture(scope="module")
+def shared_reader(browser, site):
+    reader = Visitor(browser, site.url)
+    yield reader
+    reader.context.close()
+
+
+@pytest.fixture
+def visit(shared_reader, site):
+    """A replay stores nothing, so these tests can share a page and spare loading it."""
+
+    def open_route(route="", url=site.url):
+        shared_reader.url = url
+        shared_reader.go("nowhere").is_warned("This link leads to no table")
+        return shared_reader.go(route)
+
+    yield open_route
+    shared_reader.page.unroute_all()
+    assert shared_reader.mishaps == []
 
 
 @pytest.fixture(scope="module")

@@ -20,9 +20,8 @@ def test_two_browsers_play_three_rounds_and_one_reloads_in_mid_round(site, visit
     ann.type("Your name", "Ann")
     ann.press("Open a table for friends")
     ann.sees("Waiting for 1 more player.")
-    bob = visit()
-    bob.page.goto(ann.page.get_by_label("Link to share").input_value())
-    bob.sit("Bob")
+    link = ann.page.get_by_label("Link to share").input_value()
+    bob = visit(link.removeprefix(f"{site.url}/#/")).sit("Bob")
     watcher = visit(f"table/{ann.game_id}")
 
     for number in (1, 2, 3):
@@ -111,18 +110,16 @@ COUNT_FLIGHTS = """
 
 
 def test_cards_fly_one_at_a_time_unless_motion_is_reduced(site, visit):
-    table = Table(site.http, "Ann", "Bob")
-    lively, still = (
-        visit(f"table/{table.id}", reduced_motion=wish) for wish in ("no-preference", "reduce")
-    )
-    for watcher in (lively, still):
-        watcher.sees("You are watching.")
-        watcher.page.evaluate(COUNT_FLIGHTS)
-    game = table.play_round()
-    for watcher in (lively, still):
-        watcher.sees_round(game, 1)
-    assert lively.page.evaluate("flights") == [1, 2, 3, 4, 5, 6]
-    assert still.page.evaluate("flights") == []
+    table = Table(site.http, "Ann", "Bob", rounds=2)
+    watcher = visit(f"table/{table.id}", reduced_motion="reduce")
+    watcher.sees("You are watching.")
+    watcher.page.evaluate(COUNT_FLIGHTS)
+    watcher.sees_round(table.play_round(1), 1)
+    assert watcher.page.evaluate("flights") == []
+
+    watcher.page.emulate_media(reduced_motion="no-preference")
+    watcher.sees_round(table.play_round(2), 2)
+    assert watcher.page.evaluate("flights") == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_seat_whose_answer_was_lost_is_found_again_after_a_reload(site, visit):

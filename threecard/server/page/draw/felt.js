@@ -20,11 +20,9 @@ export class Felt {
     if (!game.settings) return;
     this.#layOut(game, own);
     this.node.classList.toggle("scored", Boolean(game.result));
-    for (const seat of this.#seats) {
-      const cards = seat.draw(game, own);
-      if (dealing && !wantsStillness()) cards.forEach((card) => this.#fly(card));
-    }
+    const laid = this.#seats.flatMap((seat) => seat.draw(game, own));
     refill(this.#caption, caption(game, why, own));
+    if (dealing && !wantsStillness()) laid.forEach((card) => this.#fly(card));
   }
 
   #layOut({ seats, settings }, own) {
