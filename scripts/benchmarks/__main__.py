@@ -28,7 +28,6 @@ MEASURES = {
 @click.option("--games", default=50_000, help="Games in `bulk`.")
 @click.option("--large", default=1_000_000, help="Games in the largest store of `scale`.")
 @click.option("--tables", default=500, help="Tables in `tables`.")
-@click.option("--tuned-peer/--default-peer", default=True, help="The peer's settings.")
 def main(measures: tuple[str, ...], only: str | None, **settings: int) -> None:
     """Run the named measures, or all of them. Stores go in TMPDIR, which must be a real disk."""
     programs = find_programs()

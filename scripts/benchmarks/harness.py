@@ -24,7 +24,6 @@ class Bench:
     games: int
     large: int
     tables: int
-    tuned_peer: bool
 
     @property
     def database(self) -> str:
@@ -43,6 +42,14 @@ class Bench:
     def report(self, measure: str, ours: float, theirs: float, unit: str, note: str = "") -> None:
         figures = f"{ours:,.0f} {unit} | {theirs:,.0f} {unit} | {ours / theirs:.2f}×"
         print(f"| {measure} | {self.database} | {figures} | {note} |", flush=True)
+
+    def report_beside_peer(
+        self, measure: str, figures: list[float], unit: str = "games/s", note: str = ""
+    ) -> None:
+        """The figures are ours, the tuned peer's and the untuned peer's."""
+        ours, tuned, untuned = figures
+        as_it_comes = f"{ours / untuned:.2f}× the untuned peer's {untuned:,.0f}"
+        self.report(measure, ours, tuned, unit, f"{as_it_comes}{note}")
 
 
 class Usage(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Any, Self
 import uvloop
 
 from scripts.benchmarks.harness import Bench
-from scripts.benchmarks.throughput import peer_one_a_commit
+from scripts.benchmarks.throughput import peers_one_a_commit
 from tests.support.commands import OPERATOR_TOKEN, Server
 from threecard import House
 
@@ -82,9 +82,9 @@ def http(bench: Bench) -> None:
         finally:
             server.close()
 
-    rates = bench.medians(we_serve, lambda: peer_one_a_commit(bench))
-    p99 = f"p99 {1000 * statistics.quantiles(latencies, n=100)[-1]:.0f} ms"
-    bench.report(f"`POST /api/games` over {_CONNECTIONS} connections", *rates, "games/s", p99)
+    rates = bench.medians(we_serve, *peers_one_a_commit(bench))
+    p99 = f"; p99 {1000 * statistics.quantiles(latencies, n=100)[-1]:.0f} ms"
+    bench.report_beside_peer(f"`POST /api/games` over {_CONNECTIONS} connections", rates, note=p99)
 
 
 async def _play_table(port: int, all_open: asyncio.Barrier) -> list[int]:

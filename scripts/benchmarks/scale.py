@@ -1,5 +1,7 @@
 """Whether memory and the time of small commands stay flat as the log grows."""
 
+from dataclasses import replace
+
 from scripts.benchmarks.harness import Bench, threecard
 
 _SMALL = 1000
@@ -29,7 +31,7 @@ def scale(bench: Bench) -> None:
 
     threecard("new-game", "--count", _SMALL, "--db", small := bench.new_store())
     for command in _QUICK_COMMANDS:
-        times = bench.medians(
+        times = replace(bench, runs=3 * bench.runs).medians(
             *(
                 lambda db=db, words=command: 1000 * threecard(*words.split(), "--db", db).seconds
                 for db in (large, small)

@@ -3,6 +3,8 @@
 import os
 import sys
 import time
+from collections.abc import Callable
+from dataclasses import replace
 
 from scripts.benchmarks import peer
 from scripts.benchmarks.harness import Bench, threecard, timed
@@ -12,29 +14,34 @@ _SINGLE_GAMES = 2000
 
 
 def bulk(bench: Bench) -> None:
-    ours, theirs, games = [], [], bench.games
+    games, stores = bench.games, {}
 
     def we_write() -> float:
-        ours.append(bench.new_store())
-        return games / threecard("new-game", "--count", games, "--db", ours[-1]).seconds
+        stores["ours"] = bench.new_store()
+        return games / threecard("new-game", "--count", games, "--db", stores["ours"]).seconds
 
-    def they_write() -> float:
-        theirs.append(bench.new_store())
-        return peer.save(theirs[-1], games, peer.PAGE, bench.tuned_peer)
+    def they_write(tuned: bool) -> float:
+        stores[tuned] = bench.new_store()
+        return peer.save(stores[tuned], games, peer.PAGE, tuned)
 
-    bench.report(f"`new-game --count {games}`", *bench.medians(we_write, they_write), "games/s")
+    rates = bench.medians(we_write, lambda: they_write(True), lambda: they_write(False))
+    bench.report_beside_peer(f"`new-game --count {games}`", rates)
     rates = bench.medians(
-        lambda: games / threecard("audit", "--db", ours[-1]).seconds,
-        lambda: peer.rebuild(theirs[-1], bench.tuned_peer),
+        lambda: games / threecard("audit", "--db", stores["ours"]).seconds,
+        lambda: peer.rebuild(stores[True], tuned=True),
+        lambda: peer.rebuild(stores[False], tuned=False),
     )
-    bench.report(f"`audit` of {games:,} games", *rates, "games/s")
+    bench.report_beside_peer(f"`audit` of {games:,} games", rates)
     if not bench.postgres:
-        sizes = (os.path.getsize(stores[-1]) / games for stores in (ours, theirs))
-        bench.report("size of a game", *sizes, "bytes")
+        sizes = [os.path.getsize(store) / games for store in stores.values()]
+        bench.report_beside_peer("size of a game", sizes, "bytes")
 
 
-def peer_one_a_commit(bench: Bench) -> float:
-    return peer.save(bench.new_store(), _SINGLE_GAMES, 1, bench.tuned_peer)
+def peers_one_a_commit(bench: Bench) -> list[Callable[[], float]]:
+    return [
+        lambda tuned=tuned: peer.save(bench.new_store(), _SINGLE_GAMES, 1, tuned)
+        for tuned in (True, False)
+    ]
 
 
 def single(bench: Bench) -> None:
@@ -46,18 +53,15 @@ def single(bench: Bench) -> None:
                 house.new_game()
             return _SINGLE_GAMES / (time.perf_counter() - began)
 
-    rates = bench.medians(we_write, lambda: peer_one_a_commit(bench))
-    bench.report("one game a commit", *rates, "games/s")
+    bench.report_beside_peer(
+        "one game a commit", bench.medians(we_write, *peers_one_a_commit(bench))
+    )
 
 
 def start_up(bench: Bench) -> None:
     if not bench.postgres:
-        times = bench.medians(
-            *[
-                lambda: 1000 * threecard("--help").seconds,
-                lambda: 1000 * timed(sys.executable, "-c", "import click").seconds,
-            ]
-            * 10
+        times = replace(bench, runs=10 * bench.runs).medians(
+            lambda: 1000 * threecard("--help").seconds,
+            lambda: 1000 * timed(sys.executable, "-c", "import click").seconds,
         )
-        ours, theirs = (sorted(times[start::2])[5] for start in (0, 1))
-        bench.report("`--help`, against `import click`", ours, theirs, "ms")
+        bench.report("`--help`, against `import click`", *times, "ms")

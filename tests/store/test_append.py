@@ -114,11 +114,24 @@ def test_commits_are_synchronous_whatever_the_default(db):
 
 
 def test_many_games_take_consecutive_seeds_across_commits(house, db):
-    batch = house.new_games(1300, seed=5, rounds=2, reshuffle=True)
-    assert (batch.games, batch.first, batch.last) == (1300, 1, 1300)
+    batch = house.new_games(4100, seed=5, rounds=2, reshuffle=True)
+    assert (batch.games, batch.first, batch.last) == (4100, 1, 4100)
     rows = sql(db, "SELECT data FROM events WHERE type = 'DeckShuffled' ORDER BY game_id, seq")
-    assert [int(json.loads(data)["seed"]) for (data,) in rows] == list(range(5, 2605))
+    assert [int(json.loads(data)["seed"]) for (data,) in rows] == list(range(5, 8205))
     assert house.audit().ok
+
+
+def test_games_dealt_ahead_are_renumbered_when_another_writer_gets_in(house):
+    def interrupt(done, total):
+        house.new_game(seed=7)
+
+    batch = house.new_games(1005, players=["Ann", "Bob"], progress=interrupt)
+    assert (batch.games, batch.first, batch.last) == (1005, 1, 1006)
+    assert [game.game for game in house.games(player="Ann", limit=6)] == [
+        *range(1006, 1001, -1),
+        1000,
+    ]
+    assert house.audit().findings == []
 
 
 def test_threads_may_share_a_house(house):

@@ -17,6 +17,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.types import ASGIApp
 
 from threecard import __version__
 from threecard.errors import Unavailable
@@ -25,8 +26,10 @@ from threecard.server.middleware import Middleware
 from threecard.server.openapi import complete_description, described
 from threecard.server.problems import answer_errors_as_problems
 from threecard.server.settings import ENVIRONMENT_KEY, Settings
+from threecard.server.shortcut import Shortcut
 from threecard.server.state import Worker, worker_of
 from threecard.service.live_house import LiveHouse
+from threecard.service.tuning import tune_interpreter
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -54,9 +57,10 @@ async def page() -> Response:
     return FileResponse(_PAGE / "index.html")
 
 
-def create_app() -> FastAPI:
+def create_app() -> ASGIApp:
     """Called by uvicorn in each worker."""
     settings = msgspec.json.decode(os.environ[ENVIRONMENT_KEY], type=Settings)
+    tune_interpreter()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("threecard").setLevel(logging.INFO)
 
@@ -87,10 +91,9 @@ def create_app() -> FastAPI:
     for router in (writing.router, reading.router, operations):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=_PAGE))
-    app.add_middleware(Middleware, settings=settings)
     answer_errors_as_problems(app)
     complete_description(app)
-    return app
+    return Middleware(Shortcut(app, writing.router), settings)
 
 
 def _when_told_to_stop(callback: Callable[[], None]) -> None:

@@ -1,6 +1,5 @@
 """Around every request: the gate, security headers, metrics and the request log."""
 
-import logging
 import time
 from functools import lru_cache
 
@@ -10,10 +9,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from threecard.server import metrics
 from threecard.server.gate import check_source
 from threecard.server.problems import problem_response
+from threecard.server.request_log import RequestLog
 from threecard.server.settings import Settings
 from threecard.text import excerpt
-
-logger = logging.getLogger("threecard.server")
 
 _METHODS = ("GET", "HEAD", "POST")
 _STRICT = (
@@ -38,6 +36,7 @@ def _meters(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
 class Middleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
+        self._log = RequestLog()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -71,4 +70,4 @@ class Middleware:
         if self._settings.request_log:
             # Queries, headers and bodies are left out: they may hold seeds and tokens.
             address, path = excerpt((scope["client"] or "-")[0]), excerpt(scope["path"])
-            logger.info("%s %s %s %d %.1fms", address, method, path, status, seconds * 1000)
+            self._log.add(f"{address} {method} {path} {status} {seconds * 1000:.1f}ms")

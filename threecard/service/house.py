@@ -12,7 +12,7 @@ from threecard.game.state import project
 from threecard.game.views import StoredGame
 from threecard.ledger.files import EventLine, event_line
 from threecard.saving import saved
-from threecard.service import auditing, finding, playing, transfer
+from threecard.service import auditing, bulk, finding, playing, transfer
 from threecard.service.clock import When
 from threecard.service.fairness import Observations, Stats
 from threecard.service.plans import Settings, plan_games
@@ -66,7 +66,7 @@ class House:
         self, count: int, *, progress: Progress = no_progress, **settings: Unpack[Settings]
     ) -> Batch:
         """Play many games, storing about a thousand in each commit."""
-        return playing.play_many(self._database, plan_games(count, **settings), count, progress)
+        return bulk.play_many(self._database, plan_games(count, **settings), count, progress)
 
     def void(self, game_id: int, *, by: str, reason: str) -> StoredGame:
         """Append a correction. The game stays in the log and leaves the scoreboard."""

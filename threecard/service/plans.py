@@ -1,6 +1,6 @@
 """From a request for games to their settings and decks, checked before anything is stored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count, repeat
 from typing import Literal, NamedTuple, TypedDict
@@ -18,6 +18,8 @@ from threecard.errors import BadInput
 from threecard.game.commands import Decks, play_game
 from threecard.game.events import DeckShuffled, DeckStacked, Entry, GameStarted, encode
 from threecard.game.state import Game, prepare
+from threecard.service import clock
+from threecard.store.new_games import NewGames
 
 
 class Settings(TypedDict, total=False):
@@ -37,12 +39,35 @@ class Settings(TypedDict, total=False):
 class Plan(NamedTuple):
     setup: GameStarted
     names: tuple[str, ...]
-    decks: Decks
+    source: (
+        DeckStacked | int | None
+    )  # An exact deck, the first chosen seed, or None for secret ones.
+
+    @property
+    def shuffles_per_game(self) -> int:
+        layout, _ = prepare(self.setup)
+        return -(-self.setup.rounds // layout.rounds_per_shuffle)
+
+    def _decks(self, games_before: int) -> Decks:
+        if isinstance(self.source, DeckStacked):
+            return repeat(self.source)
+        if self.source is None:
+            return (DeckShuffled(SECRET, secret_seed()) for _ in count())
+        first = self.source + games_before * self.shuffles_per_game
+        return (DeckShuffled(CHOSEN, str(seed)) for seed in count(first))
 
     def play(self) -> tuple[Game, list[Entry]]:
-        """The next game, in memory."""
-        game, events = play_game(*self)
+        """The first game, in memory."""
+        game, events = play_game(self.setup, self.names, self._decks(0))
         return game, encode(events)
+
+    def play_some(self, in_all: int, most: int, first_id: int, games_before: int) -> NewGames:
+        """The next games of a run whose first one is expected to get `first_id`."""
+        decks, games = self._decks(games_before), NewGames(first_id + games_before, clock.now())
+        for _ in range(min(most, in_all - games_before)):
+            game, events = play_game(self.setup, self.names, decks)
+            games.add(game, encode(events))
+        return games
 
 
 def plan_games(
@@ -69,17 +94,14 @@ def plan_games(
         layout = Layout(seats, hand_size, decks, jokers, reshuffle)
         rounds = max(len(layout.fresh if cards is None else cards) // layout.cards_per_round, 1)
     setup = _setup(seats, hand_size, decks, jokers, rounds, reshuffle, load_rules(rules), timeout)
-    if cards is not None:
-        return Plan(setup, names, repeat(DeckStacked(cards)))
     if seed is None:
-        return Plan(setup, names, _secret_decks())
-    layout, _ = prepare(setup)
-    first, shuffles = read_chosen_seed(seed), games * -(-rounds // layout.rounds_per_shuffle)
-    if first + shuffles - 1 > MAX_CHOSEN_SEED:
+        return Plan(setup, names, None if cards is None else DeckStacked(cards))
+    plan = Plan(setup, names, first := read_chosen_seed(seed))
+    if first + (shuffles := games * plan.shuffles_per_game) - 1 > MAX_CHOSEN_SEED:
         raise BadInput(
             f"{shuffles:,} consecutive seeds from this one would pass 2^256 - 1.", "seed"
         )
-    return Plan(setup, names, (DeckShuffled(CHOSEN, str(number)) for number in count(first)))
+    return plan
 
 
 @lru_cache(maxsize=32, typed=True)
@@ -107,8 +129,3 @@ def _setup(
     # Past its cache, which would take True or 3.0 for a number that it has seen.
     prepare.__wrapped__(setup)
     return setup
-
-
-def _secret_decks() -> Iterator[DeckShuffled]:
-    while True:
-        yield DeckShuffled(SECRET, secret_seed())

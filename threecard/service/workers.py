@@ -13,7 +13,6 @@ from threecard.service.tuning import tune_interpreter
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_RESULTS_HELD = 64
 _IDLE_SECONDS = 300  # After this a worker leaves, in case its parent was killed.
 
 
@@ -28,6 +27,7 @@ def shared_out(
     here: Callable[[Task], Result],
     elsewhere: Callable[[Task], Result],
     jobs: int | None,
+    results_held: int = 32,
 ) -> Iterator[Iterator[Result]]:
     """The tasks' results in order, from `jobs` processes in all, or from one for each core."""
     if jobs == 1 or len(tasks) < 2:
@@ -40,23 +40,29 @@ def shared_out(
     if not workers:
         yield map(here, tasks)
         return
-    waiting = deque(tasks)
+    taken = 0
     begun: deque[Future[Result]] = deque()
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, timeout=_IDLE_SECONDS)
 
+    def may_begin_more() -> bool:
+        return taken < len(tasks) and len(begun) < results_held * workers
+
     def feed_workers() -> None:
+        nonlocal taken
         # Each has its next task at hand, but the last ones are left for whoever is free.
         busy = sum(not future.done() for future in begun)
-        while busy < 3 * workers and len(waiting) > busy // workers:
-            begun.append(pool.submit(elsewhere, waiting.popleft()))
-            busy += 1
+        while may_begin_more() and busy // workers < min(3, len(tasks) - taken):
+            begun.append(pool.submit(elsewhere, tasks[taken]))
+            taken, busy = taken + 1, busy + 1
 
     def results() -> Iterator[Result]:
-        while begun or waiting:
+        nonlocal taken
+        while begun or taken < len(tasks):
             feed_workers()
-            if waiting and not begun[0].done() and len(begun) < _MOST_RESULTS_HELD * workers:
+            if may_begin_more() and not begun[0].done():
                 begun.append(Future())
-                begun[-1].set_result(here(waiting.popleft()))
+                begun[-1].set_result(here(tasks[taken]))
+                taken += 1
             else:
                 yield begun.popleft().result()
 
@@ -64,6 +70,8 @@ def shared_out(
         feed_workers()
         yield results()
     except loky.BrokenProcessPool:
-        raise Unavailable("A worker process was killed. Try again with --jobs 1.") from None
+        raise Unavailable(
+            "A worker process was killed. Check that the machine has memory to spare."
+        ) from None
     finally:
         pool.shutdown(kill_workers=True)

@@ -61,11 +61,14 @@ class Database:
         with self._snapshot() as transaction:
             yield LogReader(transaction)
 
+    def prepare_to_write(self) -> None:
+        if not self._writable:
+            self.upgrade()
+
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         """The log's one write lock. Everything is durable on leaving, or nothing is stored."""
-        if not self._writable:
-            self.upgrade()
+        self.prepare_to_write()
         backend = self._backend
         with self._write_turn:
             pooled, self._write_connection = self._write_connection, None

@@ -12,6 +12,7 @@ from threecard.game.state import Game, project
 from threecard.ledger.records import EventRow, format_time
 from threecard.store.appender import Appender
 from threecard.store.log_reader import RUN_AUDIT, LogReader
+from threecard.store.new_games import NewGames
 from threecard.store.schema import READ_MODELS, games, scores, seats
 from threecard.store.transaction import Transaction
 
@@ -65,6 +66,13 @@ class Writer:
         self.log.append(game_id, 0, entries, at)
         self._list(game_id, game, at, at)
         return game_id
+
+    def add_games(self, new: NewGames) -> None:
+        self.flush()
+        new.renumber(self.log.last_game + 1)
+        for rows in new.appends:
+            self.log.append_rows(rows)
+        self._games, self._seats, self._scores = [*new.games], [*new.seats], new.scores
 
     def load_game(self, game_id: int) -> Loaded:
         return load(LogReader(self.transaction).events_of(game_id))

@@ -1,0 +1,57 @@
+"""Playing many games: one process deals and hashes while this one stores."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from threecard.service.plans import Plan
+from threecard.service.results import Batch, Progress
+from threecard.service.workers import shared_out
+from threecard.store.database import Database
+from threecard.store.new_games import NewGames
+from threecard.text import counted
+
+_CARDS_PER_COMMIT = 6000
+_COMMITS_WORTH_A_WORKER = 8
+_GAP_SECONDS = 0.002  # Between commits, so that other writers get their turn on SQLite.
+
+
+def play_many(database: Database, plan: Plan, count: int, progress: Progress) -> Batch:
+    plan.play()  # A deck that will not do is refused before a store is made or a worker started.
+    setup, stored = plan.setup, Batch(0, 0, 0)
+    per_commit = max(_CARDS_PER_COMMIT // (setup.rounds * setup.players * setup.hand_size), 1)
+    starts = range(0, count, per_commit)
+    deal = partial(plan.play_some, count, per_commit, _last_game(database) + 1)
+
+    def store(games: NewGames) -> None:
+        nonlocal stored
+        with database.writing() as writer:
+            writer.add_games(games)
+        first, added = games.first_id, len(games.games)
+        stored = Batch(stored.games + added, stored.first or first, first + added - 1)
+        time.sleep(_GAP_SECONDS)
+
+    jobs = 2 if len(starts) >= _COMMITS_WORTH_A_WORKER else 1
+    try:
+        # Ctrl-C lands in this thread, so a commit on another is always counted.
+        with (
+            shared_out(starts, deal, deal, jobs, results_held=4) as batches,
+            ThreadPoolExecutor(1) as thread,
+        ):
+            database.prepare_to_write()
+            for games in batches:
+                thread.submit(store, games).result()
+                progress(stored.games, count)
+    except BaseException as error:
+        if stored.games:
+            some = counted(stored.games, "game")
+            error.add_note(f"Stored before that: {some}, from {stored.first} to {stored.last}.")
+        raise
+    return stored
+
+
+def _last_game(database: Database) -> int:
+    if database.revision() is None:
+        return 0
+    with database.writing() as writer:
+        return writer.log.last_game
