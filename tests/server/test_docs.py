@@ -11,7 +11,7 @@ from subprocess import PIPE
 import psycopg
 import pytest
 
-from tests.support.needs import ROOT
+from tests.support.needs import ROOT, require_programs
 from tests.support.sql import sql
 from tests.support.tables import OPERATOR, Table, answer, log_size, new_key, problem
 from threecard import House, verify
@@ -40,6 +40,7 @@ def bash(*scripts, programs="", **variables):
 
 
 def test_the_table_played_with_curl(sqlite_server):
+    require_programs("curl", "jq", "openssl")
     printed = bash(*blocks(API, "bash"), URL=sqlite_server.url)
     game = verify("receipt.jsonl", key="server.key").game
     assert (game.status, game.names) == ("ended", ["Ann", "Bob"])
@@ -80,6 +81,7 @@ def test_the_routes_the_error_and_the_metrics_are_the_server_s(sqlite_server):
 
 
 def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, serve):
+    require_programs("sqlite3")
     roles = {role: f"threecard_{role.lower()}" for role in ("OWNER", "SERVER", "AUDITOR")}
     urls = {role: postgres.url("threecard", user) for role, user in roles.items()}
     urls["RESTORED"] = postgres.url("threecard_restored", roles["OWNER"])

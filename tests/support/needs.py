@@ -1,6 +1,7 @@
 """Things that a machine may lack. CI sets THREECARD_NO_SKIPS, which makes their lack a failure."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,12 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 def lacking(reason):
     (pytest.fail if os.environ.get("THREECARD_NO_SKIPS") else pytest.skip)(reason)
+
+
+def require_programs(*names):
+    for name in names:
+        if not shutil.which(name):
+            lacking(f"{name} is not installed")
 
 
 def outside_vector(name):
