@@ -17,6 +17,8 @@ from tests.support.needs import lacking
 from tests.support.sql import sql
 from tests.support.writers import PROCESSES
 from threecard import House, Unavailable, verify
+from threecard.service import auditing
+from threecard.service.sharing import shared_out
 
 
 def assert_nothing_lost(db, acknowledged, in_doubt=0):
@@ -166,13 +168,16 @@ def test_audits_and_exports_run_beside_a_writer(db, house, start_writer):
     assert_nothing_lost(db, writer.acknowledged, in_doubt=1)
 
 
-def test_a_game_voided_in_the_middle_of_an_audit_raises_no_alarm(house):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_game_voided_in_the_middle_of_an_audit_raises_no_alarm(house, monkeypatch, jobs):
     house.new_games(2100)
 
-    def void_a_game_that_is_yet_to_be_checked(done, total):
-        if done < total:
-            house.void(total - len(house.games(status="voided")), by="Floor", reason="Misdeal")
+    def void_before_any_game_is_checked(*arguments):
+        for game in (1, 2100):  # A worker, if there is one, gets the first.
+            house.void(game, by="Floor", reason="Misdeal")
+        return shared_out(*arguments)
 
-    verdict = house.audit(jobs=1, progress=void_a_game_that_is_yet_to_be_checked)
+    monkeypatch.setattr(auditing, "shared_out", void_before_any_game_is_checked)
+    verdict = house.audit(jobs=jobs)
     assert house.game(2100).status == "voided"
     assert (places(verdict), verdict.size, verdict.voided_games) == ([], 2100, 0)

@@ -3,7 +3,10 @@
 import gc
 import io
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import click
@@ -31,30 +34,39 @@ class _Threecard(click.Group):
                 for command in commands:
                     formatter.write(f"  {command.name:<12}{command.get_short_help_str(66)}\n")
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_in_words():  # --help and --version print from here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        with _errors_in_words():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _errors_in_words() -> Iterator[None]:
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                if sys.stdout:
-                    sys.stdout.flush()
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            yield
+        finally:
+            sys.stdout.flush()
+    except (click.ClickException, click.exceptions.Exit, click.Abort):
+        raise
+    except ThreecardError as error:
+        _fail(error, str(error), 1 if isinstance(error, CheckFailed) else 2)
+    except KeyboardInterrupt as error:
+        _fail(error, "Interrupted.", 130)
+    except OSError as error:
+        # Python would try to flush the rest on leaving, and complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):
+            _fail(error, "The output was closed before everything was written.", 2)
+        _fail(error, f"A file or the output could not be used: {error}.", 2)
+    except Exception as error:
+        if os.environ.get("THREECARD_DEBUG"):
             raise
-        except ThreecardError as error:
-            _fail(error, str(error), 1 if isinstance(error, CheckFailed) else 2)
-        except KeyboardInterrupt as error:
-            _fail(error, "Interrupted.", 130)
-        except OSError as error:
-            # Python would try to flush the rest on leaving, and complain again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            if isinstance(error, BrokenPipeError):
-                _fail(error, "The output was closed before everything was written.", 2)
-            _fail(error, f"A file or the output could not be used: {error}.", 2)
-        except Exception as error:
-            if os.environ.get("THREECARD_DEBUG"):
-                raise
-            # Exit 1 would read as a failed check.
-            _fail(error, f"threecard has a bug: {error!a}. THREECARD_DEBUG=1 shows where.", 2)
+        # Exit 1 would read as a failed check.
+        _fail(error, f"threecard has a bug: {error!a}. THREECARD_DEBUG=1 shows where.", 2)
 
 
 def _fail(error: BaseException, message: str, code: int) -> NoReturn:
@@ -84,10 +96,26 @@ def threecard() -> None:
     """
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Python leaves None for one, and the next file opened would take its number."""
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+    if sys.stdout is None:
+        _, writer = os.pipe()
+        os.dup2(writer, 1)  # That closes the pipe's other end, which had the number.
+        os.close(writer)
+        sys.stdout = open(1, "w")  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+
+
 def main() -> None:
+    _stand_in_for_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # So that `kill` too ends a command tidily, and says what had been stored.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     tune_interpreter()
     try:
         threecard(prog_name="threecard")

@@ -89,12 +89,11 @@ def require_one_format(as_json: bool, as_csv: bool) -> None:
 
 def require_open_output() -> None:
     """Stop before storing anything if no one would see the result."""
-    closed = sys.stdout is None
-    if not closed and hasattr(select, "poll"):
-        poll = select.poll()
-        poll.register(1, 0)
-        closed = any(state & (select.POLLERR | select.POLLHUP) for _, state in poll.poll(0))
-    if closed:
+    if not hasattr(select, "poll"):
+        return
+    poll = select.poll()
+    poll.register(1, 0)
+    if any(state & (select.POLLERR | select.POLLHUP) for _, state in poll.poll(0)):
         error = BrokenPipeError(errno.EPIPE, "closed")
         error.add_note("Nothing was stored.")
         raise error

@@ -23,7 +23,7 @@ from threecard.errors import CheckFailed, NotFound
 from threecard.game.read_models import Score
 from threecard.game.state import project
 from threecard.service.results import Progress, Replay, show
-from threecard.service.workers import shared_out
+from threecard.service.sharing import shared_out, usable_cores
 from threecard.store import listings, schema
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
@@ -32,6 +32,7 @@ from threecard.text import excerpt
 _GAMES_PER_RANGE = 1000
 # Below this, starting workers costs more than they save.
 _GAMES_WORTH_WORKERS = 20_000
+_LISTING_CHECK = "6. read models: the list of games shows this one as its events do"
 _ONE_GAME_ONLY = (
     "A replay checks one game against itself, so a game rewritten into another legal one would "
     "not show. `threecard audit --checkpoint` and `threecard receipt` guard against that."
@@ -51,7 +52,7 @@ def replay(database: Database, game_id: int) -> Replay:
         game=show(game_id, game, rows[0][4], rows[-1][4]) if game else None,
         ok=not findings,
         findings=findings,
-        checked=[*GAME_CHECKS, LEAF_CHECK, READ_MODEL_CHECK],
+        checked=[*GAME_CHECKS, LEAF_CHECK, _LISTING_CHECK],
         caveats=[_ONE_GAME_ONLY],
     )
 
@@ -72,10 +73,10 @@ def audit(database: Database, anchors: Anchors, jobs: int | None, progress: Prog
         width = min(_GAMES_PER_RANGE, -(-last_game // (jobs or 1)))
         ranges = list(log.game_ranges(width))
         size = log.size()
-        here = partial(_check_range, database, size)
+        here = partial(check_range, log, size=size)
         elsewhere = partial(_check_in_worker, database.location, size)
-        if jobs is None and len(ranges) * _GAMES_PER_RANGE < _GAMES_WORTH_WORKERS:
-            jobs = 1
+        if jobs is None:
+            jobs = usable_cores() if len(ranges) * _GAMES_PER_RANGE >= _GAMES_WORTH_WORKERS else 1
         # The workers start while the tree is checked here.
         with shared_out(ranges, here, elsewhere, jobs) as tallies:
             whole_log = Verdict()
@@ -122,13 +123,9 @@ def _check_whole_log(log: LogReader, tree: Tree, verdict: Verdict) -> Iterator[F
         yield finding(Problem.GUARD_MISSING, message)
 
 
-def _check_range(database: Database, size: int, games: range) -> RangeTally:
-    with database.reading() as log:
-        return check_range(log, games, size)
-
-
 def _check_in_worker(location: str, size: int, games: range) -> RangeTally:
-    return _check_range(_worker_database(location), size, games)
+    with _worker_database(location).reading() as log:
+        return check_range(log, games, size)
 
 
 _worker_database = cache(Database)

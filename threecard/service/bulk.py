@@ -6,7 +6,7 @@ from functools import partial
 
 from threecard.service.plans import Plan
 from threecard.service.results import Batch, Progress
-from threecard.service.workers import shared_out
+from threecard.service.sharing import shared_out, usable_cores
 from threecard.store.database import Database
 from threecard.store.new_games import NewGames
 from threecard.text import counted
@@ -31,7 +31,7 @@ def play_many(database: Database, plan: Plan, count: int, progress: Progress) ->
         stored = Batch(stored.games + added, stored.first or first, first + added - 1)
         time.sleep(_GAP_SECONDS)
 
-    jobs = 2 if len(starts) >= _COMMITS_WORTH_A_WORKER else 1
+    jobs = min(2, usable_cores()) if len(starts) >= _COMMITS_WORTH_A_WORKER else 1
     try:
         # Ctrl-C lands in this thread, so a commit on another is always counted.
         with (

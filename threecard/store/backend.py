@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Engine, TableClause
 
-from threecard.errors import ThreecardError
+from threecard.errors import CheckFailed, ThreecardError
+from threecard.text import printable
 
 Row = tuple[Any, ...]
 Inserts = dict[TableClause, list[Row]]
@@ -64,3 +65,9 @@ class Backend(ABC):
     @abstractmethod
     def explain(self, error: Exception) -> ThreecardError:
         """The driver's error, in words for a user."""
+
+    def table_missing(self, cause: str) -> CheckFailed:
+        return CheckFailed(
+            f"The store {self.label} has lost a table ({printable(cause)}). If the log's own are "
+            "whole, `threecard export` it and `threecard import` that into a new store."
+        )

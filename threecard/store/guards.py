@@ -34,9 +34,11 @@ SQLITE_TRIGGERS = {
     name: sql for table in GUARDED_TABLES for name, sql in _sqlite_triggers(table).items()
 }
 
+# `leaves` is named with its schema, or an empty temporary table could stand in for it.
 POSTGRES_FUNCTION = (
-    "BEGIN IF TG_TABLE_NAME = 'log' AND TG_OP = 'UPDATE' THEN "
-    "IF NOT EXISTS (SELECT 1 FROM leaves) THEN RETURN NULL; END IF; END IF; "
+    "DECLARE begun boolean; BEGIN IF TG_TABLE_NAME = 'log' AND TG_OP = 'UPDATE' THEN "
+    "EXECUTE 'SELECT EXISTS (SELECT FROM ' || pg_catalog.quote_ident(TG_TABLE_SCHEMA) "
+    "|| '.leaves)' INTO begun; IF NOT begun THEN RETURN NULL; END IF; END IF; "
     "RAISE EXCEPTION 'the threecard log is append-only' USING ERRCODE = 'restrict_violation'; END"
 )
 
@@ -49,8 +51,9 @@ def statements_for(dialect: str) -> list[str]:
         f"AS $${POSTGRES_FUNCTION}$$"
     ]
     for table in GUARDED_TABLES:
+        refused = "INSERT OR " * (table == "log") + "UPDATE OR DELETE OR TRUNCATE"
         statements += (
-            f"CREATE TRIGGER {table}_guard BEFORE UPDATE OR DELETE OR TRUNCATE ON {table} "
+            f"CREATE TRIGGER {table}_guard BEFORE {refused} ON {table} "
             "FOR EACH STATEMENT EXECUTE FUNCTION threecard_guard()",
             # Otherwise `SET session_replication_role = replica` would switch it off.
             f"ALTER TABLE {table} ENABLE ALWAYS TRIGGER {table}_guard",

@@ -62,8 +62,10 @@ def find_games(
     if before is not None:
         last_seen = [before]
         if len(order) == 2:
-            started_at = select(games.c.started_at).where(games.c.game_id == before)
-            last_seen.insert(0, transaction.value(started_at) or 0)
+            # With no game of that number, the nearest earlier one marks the place.
+            nearest = select(games.c.started_at).where(games.c.game_id <= before)
+            started_at = transaction.value(nearest.order_by(games.c.game_id.desc()).limit(1))
+            last_seen.insert(0, started_at or 0)
         query = query.where(tuple_(*order) < tuple_(*last_seen))
     query = query.order_by(*(column.desc() for column in order)).limit(limit)
 

@@ -18,7 +18,8 @@ def backend_for(location: str) -> Backend:
     if is_url and scheme.lower().partition("+")[0] in ("postgresql", "postgres"):
         return _postgres(rest)
     if is_url and scheme.lower() == "sqlite" and rest.startswith("/"):
-        location = rest[1:]
+        if "?" in (location := rest[1:]):
+            raise BadInput("A sqlite:/// URL takes no options. Leave out the part from ?.", "db")
     elif is_url or re.search(r"password\s*=|^postgres(ql)?:|:[^/\\]*@", location):
         raise BadInput(f"The store's location is not one that threecard knows. {_FORMS}", "db")
     if location in ("", ":memory:") or "\0" in location:
@@ -43,4 +44,7 @@ def _postgres(rest: str) -> Backend:
             "Postgres needs its driver. Install threecard with the extra `postgres`, "
             'or run: pip install "psycopg[binary]"'
         ) from None
-    return Postgres(url)
+    try:
+        return Postgres(url)
+    except (ArgumentError, ValueError):
+        raise BadInput("The options of the Postgres URL, after ?, cannot be read.", "db") from None

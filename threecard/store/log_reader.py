@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from sqlalchemy import BigInteger, Select, TableClause, bindparam, func, select, union_all
 
-from threecard.errors import CheckFailed, NotFound
+from threecard.errors import BadInput, CheckFailed, NotFound
 from threecard.game.read_models import GameRow, SeatRow
 from threecard.ledger.files import is_origin
 from threecard.ledger.merkle import Node, leaf_hash
@@ -86,7 +86,9 @@ class LogReader:
             return rows
         raise self.no_such_game(game_id)
 
-    def no_such_game(self, game_id: int) -> NotFound:
+    def no_such_game(self, game_id: int) -> NotFound | BadInput:
+        if type(game_id) is not int:
+            return BadInput(f"A game's id is an int, not {excerpt(repr(game_id), 30)}.", "game_id")
         last = self.last_game()
         games_here = f"The last one is {last}." if last else "The store has no games yet."
         return NotFound(f"There is no game {excerpt(game_id, 30)}. {games_here}")

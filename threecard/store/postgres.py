@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 from sqlalchemy import URL, TableClause, create_engine
 
-from threecard.errors import CheckFailed, ThreecardError, Unavailable
+from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
 from threecard.store.guards import GUARDED_TABLES, POSTGRES_FUNCTION
 from threecard.store.schema import ON_CONFLICT
@@ -31,11 +31,12 @@ _BEGIN_WRITE = f"""
         CASE current_setting('synchronous_commit')
             WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
 """.encode()
-# tgtype 58 is BEFORE, for each statement, on DELETE, UPDATE and TRUNCATE.
+# tgtype 58 is BEFORE, for each statement, on DELETE, UPDATE and TRUNCATE; 62 adds INSERT.
 _GUARDED = """
     SELECT c.relname::text FROM pg_trigger t
     JOIN pg_class c ON c.oid = t.tgrelid JOIN pg_proc p ON p.oid = t.tgfoid
-    WHERE pg_table_is_visible(c.oid) AND t.tgenabled = 'A' AND t.tgtype = 58
+    WHERE pg_table_is_visible(c.oid) AND t.tgenabled = 'A'
+        AND t.tgtype = CASE c.relname WHEN 'log' THEN 62 ELSE 58 END
         AND t.tgqual IS NULL AND t.tgattr::text = '' AND p.prosrc = %(source)s
 """
 _TABLES = """
@@ -43,6 +44,7 @@ _TABLES = """
 """
 _COPY_FROM_ROWS = 40
 _ROWS_AT_ONCE = 1000
+_ROWS_A_FETCH = 2000
 _TYPES = {"big_integer": "int8", "integer": "int4", "text": "text", "large_binary": "bytea"}
 
 
@@ -103,12 +105,20 @@ class Postgres(Backend):
         return cursor.fetchall() if cursor.pgresult.nfields else []
 
     def stream(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> Iterator[Row]:
-        # The cursor ends with the transaction.
+        return chain.from_iterable(self._batches(connection, sql, values))
+
+    def _batches(
+        self, connection: Connection, sql: str, values: Mapping[str, Any]
+    ) -> Iterator[list[Row]]:
         name = f"threecard_{next(self._cursor_numbers)}"
         connection.execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", values, prepare=False)
-        more = f"FETCH 2000 FROM {name}"
-        batches = iter(lambda: connection.execute(more, binary=True, prepare=False).fetchall(), [])
-        return chain.from_iterable(batches)
+        more, last_size = f"FETCH {_ROWS_A_FETCH} FROM {name}", _ROWS_A_FETCH
+        while last_size == _ROWS_A_FETCH:
+            batch = connection.execute(more, binary=True, prepare=False).fetchall()
+            last_size = len(batch)
+            yield batch
+        # Otherwise it would last as long as the transaction, and an audit opens thousands.
+        connection.execute(f"CLOSE {name}", prepare=False)
 
     def insert(self, connection: Connection, inserts: Inserts) -> None:
         few = {}
@@ -146,6 +156,13 @@ class Postgres(Backend):
         cause = " ".join(str(error).split("\n")[0].split()).rstrip(".")
         for secret in self._secrets:
             cause = cause.replace(str(secret), "***")
+        if isinstance(error, psycopg.errors.UntranslatableCharacter):
+            return BadInput(
+                f"The database {self.label} cannot hold this text: {printable(cause)}. "
+                "Use a database whose encoding is UTF8."
+            )
+        if isinstance(error, psycopg.errors.UndefinedTable):
+            return self.table_missing(cause)
         if isinstance(error, psycopg.IntegrityError | psycopg.DataError):
             return CheckFailed(
                 f"The store refused a row ({printable(cause)}). Run `threecard audit`."

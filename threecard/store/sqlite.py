@@ -209,6 +209,8 @@ class SQLite(Backend):
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_NOTADB or self._path.is_dir():
             return BadInput(f"{self.label} is not a threecard store. Name another with --db.")
+        if str(error).startswith("no such table"):
+            return self.table_missing(str(error))
         if code == sqlite3.SQLITE_CONSTRAINT:
             return CheckFailed(f"The store refused a row ({error}). Run `threecard audit`.")
         advice = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, bindparam, delete
 
-from threecard.errors import CheckFailed
-from threecard.game.events import Entry, Event, encode
+from threecard.errors import CheckFailed, Conflict
+from threecard.game.events import Entry, Event, encode, later_format
 from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_rows
 from threecard.game.state import Game, project
 from threecard.ledger.records import EventRow, format_time
@@ -35,6 +35,11 @@ class Loaded(NamedTuple):
 def load(rows: Sequence[EventRow]) -> Loaded:
     game_id, started_at, last_event_at = rows[0][0], rows[0][4], rows[-1][4]
     game = project([row[2:4] for row in rows])
+    if game is None and (number := later_format(*rows[0][2:4])):
+        raise Conflict(
+            f"Game {game_id} has format {number}, which this release cannot read, so nothing was "
+            "changed. Upgrade threecard."
+        )
     readable = type(game_id) is int and format_time(started_at) and format_time(last_event_at)
     if game is None or not readable or not game.version == len(rows) == rows[-1][1]:
         raise CheckFailed(f"Game {game_id} is damaged. {RUN_AUDIT}")
