@@ -99,6 +99,20 @@ def test_editing_or_deleting_a_rules_file_changes_no_stored_game():
     assert run("replay", 1, "--json").json["rounds"] == game["rounds"]
 
 
+def test_altered_rules_cannot_pass_for_the_preset_whose_name_they_bear():
+    sevens_high = run("rules", "basic").stdout.replace('"7", ', "").replace('"A"]', '"A", "7"]')
+    Path("mine.toml").write_text(sevens_high)
+    assert "Game 1: basic rules," in run("new-game", "--seed", 7).stdout
+    played = run("new-game", "--seed", 7, "--rules", "mine.toml").stdout
+    receipt = run("receipt", 2).stdout
+    for output in (played, run("replay", 2).stdout, run("verify", "-", input=receipt).stdout):
+        assert output.splitlines()[:2] == [
+            'Game 2: custom rules named "basic", chosen deck (seed 7)',
+            "Rules: three of a kind > pair > high card; "
+            "ranks, lowest first: 2 3 4 5 6 8 9 10 J Q K A 7",
+        ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -117,6 +131,8 @@ def test_editing_or_deleting_a_rules_file_changes_no_stored_game():
         (["new-game", "--count", "0"], "count"),
         (["new-game", "--rules", "poker"], "three-card-poker"),
         (["new-game", "--db", "absent/x.db"], "folder"),
+        (["new-game", "--db", "sqlite:///x.db?timeout=5"], "no options"),
+        (["new-game", "--db", "postgresql:///games?port=abc"], "options"),
         (["replay", "1"], "There is no store"),
         (["void", "1", "--by", "Floor", "--reason", "Misdeal"], "There is no store"),
         (["rank", "AC AC 2D"], "AC appears 2 times"),
@@ -164,6 +180,25 @@ def test_a_closed_pipe_gets_a_message_and_stores_nothing():
         assert len(done.stderr.splitlines()) == 1
     os.close(writer)
     assert sql("threecard.db", "SELECT max(game_id) FROM events") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("new-game >&-", "The output was closed"),
+        ("audit >&-", "The output was closed"),
+        ("export >&- <&-", "The output was closed"),
+        ("verify - <&-", "no valid header"),
+        ("--help >/dev/full", "No space left"),
+        ("db rebuild --help >/dev/full", "No space left"),
+    ],
+)
+def test_a_stream_that_is_closed_or_full_gets_a_message(line, cause):
+    with House() as house:
+        house.new_game()
+        done = subprocess.run(f"{THREECARD} {line}", shell=True, capture_output=True, text=True)
+        assert (done.returncode, len(done.stderr.splitlines()), len(house.games())) == (2, 1, 1)
+    assert cause in done.stderr
 
 
 def test_names_stay_text_in_a_spreadsheet():

@@ -168,3 +168,11 @@ def test_a_game_whose_events_are_all_gone_is_damaged_and_gets_no_tick(forgery, v
     reader = visit("replay/3", url=server.url)
     reader.is_warned("This game is damaged.")
     reader.has_checks("not run", "not run", "not run")
+
+
+def test_rules_are_spelled_out_whatever_their_name(visit, site):
+    game = new_game(
+        site, rules={"name": "basic", "categories": ["flush", "high card"], "wild": [7]}
+    )
+    title = visit(f"replay/{game['game']}").page.locator(".title")
+    expect(title).to_contain_text("flush > high card · wild: 7")

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from threecard.audit.verdict import Finding, Problem, Verdict
+from threecard.cards.card import RANKS
+from threecard.cards.rules import PRESETS, Rules
 from threecard.cli.output import say, say_json, say_table, styled
 from threecard.errors import BadInput, Conflict
 from threecard.game.events import decode
@@ -26,10 +28,28 @@ def who(names: Sequence[str], seat: int) -> str:
 
 def game_heading(game: StoredGame) -> Iterator[str]:
     deck = _DECKS.get(game.deck, f"chosen deck (seed {excerpt(game.seed)})")
-    yield styled(f"Game {game.game}") + f": {printable(game.rules.name)} rules, {deck}"
+    title, name = styled(f"Game {game.game}"), printable(game.rules.name)
+    if PRESETS.get(game.rules.name) == game.rules:
+        yield f"{title}: {name} rules, {deck}"
+    else:
+        # Any rules may bear any name, even a preset's.
+        spelled_out = "; ".join(_rules_in_words(game.rules))
+        yield f'{title}: custom rules named "{name}", {deck}\nRules: {spelled_out}'
     if game.names:
         seats = enumerate(map(printable, game.names), 1)
         yield "Seats: " + ", ".join(f"player {seat} is {name}" for seat, name in seats)
+
+
+def _rules_in_words(rules: Rules) -> Iterator[str]:
+    yield " > ".join(rules.categories)
+    if rules.ranks != RANKS:
+        yield f"ranks, lowest first: {' '.join(rules.ranks)}"
+    if rules.ace_low_straight != "none":
+        yield f"{'-'.join((rules.ranks[-1], *rules.ranks[:2]))} straight: {rules.ace_low_straight}"
+    if rules.top_triple:
+        yield f"top triple: {rules.top_triple}"
+    if rules.wild:
+        yield f"wild: {' '.join(rules.wild)}"
 
 
 def round_lines(game: StoredGame, number: int) -> Iterator[str]:

@@ -5,7 +5,7 @@ import { Felt } from "../draw/felt.js";
 import { endingInWords, eventInWords } from "../draw/story.js";
 import { get } from "../lib/api.js";
 import * as dom from "../lib/dom.js";
-import { settingsInWords } from "../lib/words.js";
+import { rulesInWords, settingsInWords } from "../lib/words.js";
 import { Game } from "../play/game.js";
 import { TableMemory } from "../play/memory.js";
 import { Witness } from "../play/witness.js";
@@ -35,8 +35,10 @@ export async function showReplay(page, signal, id, seq) {
     const verdict = damage ? "This game is damaged." : "Do not trust this game.";
     fill(alarm, element("strong", {}, verdict), element("p", {}, warning));
   }
-  if (game.settings)
-    title.append(element("p", { class: "detail" }, settingsInWords(game.settings)));
+  if (game.settings) {
+    const details = [settingsInWords(game.settings), rulesInWords(game.settings.rules)];
+    title.append(...details.map((text) => element("p", { class: "detail" }, text)));
+  }
   if (game.status === "open" && game.settings?.table) {
     title.after(element("a", { class: "button", href: `#/table/${id}` }, "Go to the live table"));
   }

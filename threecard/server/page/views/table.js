@@ -4,7 +4,7 @@ import { Evidence, isDamage } from "../draw/evidence.js";
 import { Felt } from "../draw/felt.js";
 import { get, patiently, serverNow } from "../lib/api.js";
 import * as dom from "../lib/dom.js";
-import { settingsInWords } from "../lib/words.js";
+import { rulesInWords, settingsInWords } from "../lib/words.js";
 import { Game } from "../play/game.js";
 import { Sitting } from "../play/sitting.js";
 import { Controls, shareLink } from "./controls.js";
@@ -19,6 +19,7 @@ export function showTable(page, signal, id) {
 
 class TableView {
   #settings = element("p", { class: "detail" });
+  #rules = element("p", { class: "detail" });
   #alarm = dom.notice("alarm");
   #felt = new Felt();
   #score = element("div", { class: "scores" });
@@ -33,7 +34,7 @@ class TableView {
     this.sitting = new Sitting(id, signal, () => this.#catchUp());
     this.controls = new Controls(this.sitting);
     this.evidence = new Evidence(id);
-    const title = element("div", {}, dom.heading(`Table ${id}`), this.#settings);
+    const title = element("div", {}, dom.heading(`Table ${id}`), this.#settings, this.#rules);
     page.append(element("div", { class: "title" }, title, shareLink(id)), this.#alarm);
     const below = [dom.panel("Score", this.#score), this.evidence.node];
     page.append(this.#felt.node, this.controls.node, element("div", { class: "below" }, below));
@@ -102,6 +103,7 @@ class TableView {
     const why = alarm ? "" : this.#replay?.rounds[game.result?.round - 1]?.why;
     this.#felt.draw(game, { own: sitting.memory.ownSeat?.player, why, dealing });
     refill(this.#settings, settingsInWords(game.settings));
+    refill(this.#rules, rulesInWords(game.settings.rules));
     refill(this.#score, scoreTable(game));
   }
 
