@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from threecard.audit.verdict import Verdict as Verdict
     from threecard.cards.card import Card as Card
     from threecard.cards.card_game import CardGame as CardGame
+    from threecard.cards.card_game import Round as Round
     from threecard.cards.card_game import play as play
     from threecard.cards.categories import Category as Category
     from threecard.cards.deck import Deck as Deck
@@ -29,7 +30,14 @@ if TYPE_CHECKING:
     from threecard.errors import ThreecardError as ThreecardError
     from threecard.errors import Unavailable as Unavailable
     from threecard.game.views import StoredGame as StoredGame
+    from threecard.ledger.files import EventLine as EventLine
+    from threecard.service.fairness import Stats as Stats
     from threecard.service.house import House as House
+    from threecard.service.results import Batch as Batch
+    from threecard.service.results import GameSummary as GameSummary
+    from threecard.service.results import Replay as Replay
+    from threecard.service.results import Score as Score
+    from threecard.service.results import Seat as Seat
     from threecard.service.verifying import verify as verify
 
 __version__ = "0.1.0"
@@ -37,7 +45,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "audit.verdict": ("Finding", "Verdict"),
     "cards.card": ("Card",),
-    "cards.card_game": ("CardGame", "play"),
+    "cards.card_game": ("CardGame", "Round", "play"),
     "cards.categories": ("Category",),
     "cards.deck": ("Deck",),
     "cards.odds": ("category_counts", "matchups"),
@@ -48,7 +56,10 @@ _EXPORTS = {
     "client.player": ("Player",),
     "errors": ("BadInput", "CheckFailed", "Conflict", "NotFound", "ThreecardError", "Unavailable"),
     "game.views": ("StoredGame",),
+    "ledger.files": ("EventLine",),
+    "service.fairness": ("Stats",),
     "service.house": ("House",),
+    "service.results": ("Batch", "GameSummary", "Replay", "Score", "Seat"),
     "service.verifying": ("verify",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

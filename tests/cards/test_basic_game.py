@@ -203,6 +203,14 @@ def test_the_public_names_are_these_and_all_exist():
         *("Card", "CardGame", "Category", "Deck", "Rules", "hand_key", "play", "load_rules"),
         *("category_counts", "matchups", "House", "verify", "StoredGame", "Verdict", "Finding"),
         *("Client", "Player", "ThreecardError", "BadInput", "NotFound", "Conflict"),
-        *("Unavailable", "CheckFailed"),
+        *("Unavailable", "CheckFailed", "Round", "Batch", "Replay", "GameSummary", "Score"),
+        *("EventLine", "Stats", "Seat"),
     }
     assert all(getattr(threecard, name).__name__ == name for name in threecard.__all__)
+
+
+def test_an_argument_of_the_wrong_kind_is_named():
+    with pytest.raises(ValueError, match="as text or as a list"):
+        Deck(7)
+    with pytest.raises(ValueError, match="takes a Deck"):
+        CardGame("9C QH 9S 4D 2H 4C")

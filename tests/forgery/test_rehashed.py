@@ -300,6 +300,14 @@ def test_a_game_of_a_later_format_is_unsupported_and_not_called_forged(store, lo
         assert places(house.import_log(BytesIO(log.export()))) == unsupported
 
 
+def test_a_game_of_a_later_format_is_not_voided_or_dropped_by_a_rebuild(store, log):
+    make_later_format(log, 3)
+    listed = store.rewrite(log).house.games()
+    for command in (["db", "rebuild"], ["void", 3, "--by", "Floor", "--reason", "Misdeal"]):
+        assert "Game 3 has format 2" in run(*command, "--db", store.db, expect=2).stderr
+    assert store.house.games() == listed
+
+
 def test_a_later_format_is_unsupported_even_if_it_starts_just_as_this_one(store, log):
     log.change(3, 1, format=2)
     assert places(store.rewrite(log).audit()) == [("unsupported-format", 3, 1)]

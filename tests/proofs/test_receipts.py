@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.commands import run
 from tests.support.forger import Key, as_file, lines_of, places
-from threecard import BadInput, CheckFailed, NotFound, verify
+from threecard import BadInput, CheckFailed, House, NotFound, verify
 
 
 def test_each_receipt_is_what_the_formats_give_and_verifies_offline(store, log):
@@ -145,3 +145,11 @@ def test_the_longest_game_has_a_receipt_and_an_export_that_verify(house):
     for file in (BytesIO(house.receipt(1)), "export"):
         verdict = verify(file)
         assert (verdict.ok, verdict.events) == (True, 80_002)
+
+
+def test_a_receipt_verifies_as_it_is_returned():
+    with House("store.db") as house:
+        house.new_game(seed=7)
+        receipt = house.receipt(1)
+    assert verify(receipt).game.winners == [2]
+    assert not verify(receipt.replace(b"6D", b"6C"))

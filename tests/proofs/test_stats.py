@@ -49,7 +49,7 @@ def table(names, fresh, drop_last_reveal_unless=lambda winners: True):
     house_seed, own = next(fresh), [next(fresh), next(fresh)]
 
     def up_to_the_last_reveal():
-        game, opening = commands.open_table(plan_games(timeout=60).setup, house_seed)
+        game, opening = commands.open_table(plan_games(1, 60).setup, house_seed)
         appends = [opening, *(commands.join(game, name) for name in names)]
         for seat, seed in enumerate(own, 1):
             appends.append(commands.commit(game, seat, 1, sha256(seed.encode()).hexdigest()))

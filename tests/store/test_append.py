@@ -73,7 +73,7 @@ def test_an_append_at_another_version_stores_nothing(house, db, game, version):
 def test_the_database_itself_refuses_to_change_the_log(house, db):
     house.new_games(16)
     before = contents(db)
-    statements = ["UPDATE log SET origin = 'other'"]
+    statements = ["UPDATE log SET origin = 'other'", "INSERT INTO log VALUES ('other')"]
     statements += (f"UPDATE {table} SET hash = hash" for table in LOG_TABLES[1:])
     statements += (f"DELETE FROM {table}" for table in LOG_TABLES)
     upsert = "ON CONFLICT (game_id, seq) DO UPDATE SET data = '{}'"
@@ -81,6 +81,7 @@ def test_the_database_itself_refuses_to_change_the_log(house, db):
     if is_postgres(db):
         statements += (f"TRUNCATE {table}" for table in LOG_TABLES)
         statements.append("SET session_replication_role = replica; DELETE FROM events")
+        statements.append("CREATE TEMP TABLE leaves (x int); UPDATE log SET origin = 'other'")
     else:
         statements += (f"REPLACE INTO {table} SELECT * FROM {table}" for table in LOG_TABLES)
     for statement in statements:
@@ -142,13 +143,19 @@ def test_threads_may_share_a_house(house):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"hand_size": 3.0}, {"decks": True}, {"rounds": True}], ids=str
+    "setting", [{"hand_size": 3.0}, {"decks": True}, {"rounds": True}, {"reshuffle": "no"}], ids=str
 )
-def test_a_number_of_the_wrong_type_is_refused_even_after_the_right_one(setting):
+def test_a_value_of_the_wrong_type_is_refused_even_after_the_right_one(setting):
     with House("store.db") as house:
         house.new_game()
-        with pytest.raises(BadInput, match="whole number"):
+        with pytest.raises(BadInput, match=f"{next(iter(setting))} must be"):
             house.new_game(**setting)
+
+
+@pytest.mark.parametrize("keyword", ["games", "timeout", "player"])
+def test_only_the_documented_settings_are_taken(keyword):
+    with House("store.db") as house, pytest.raises(TypeError, match=keyword):
+        house.new_game(**{keyword: 5})
 
 
 def test_a_long_run_of_games_lets_other_writers_in(house, db):

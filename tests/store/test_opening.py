@@ -93,6 +93,13 @@ def test_a_database_that_is_down_or_misnamed_is_an_error_without_the_password(fo
     assert os.listdir() == []
 
 
+def test_a_database_that_cannot_hold_a_name_says_so(postgres):
+    latin = "CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0"
+    sql(postgres.url("postgres"), latin)
+    with House(postgres.url("latin")) as house, pytest.raises(BadInput, match="encoding is UTF8"):
+        house.new_game(players=["李", "Bob"])
+
+
 def test_a_password_with_escapes_survives_the_migration(postgres):
     url = postgres.new_database().replace("postgresql://postgres@", "postgres://postgres:a%40b%25@")
     with House(url) as house:

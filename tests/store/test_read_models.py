@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.sql import sql
-from threecard import BadInput, Conflict, NotFound
+from threecard import BadInput, CheckFailed, Conflict, House, NotFound
 from threecard.service import clock
 
 FIRST_WINS, SECOND_WINS = "9C QH 9S 4D 2H 4C", "QH 9C 4D 9S 4C 2H"
@@ -66,6 +66,7 @@ def test_a_void_needs_a_game_a_reason_and_to_be_the_first(played):
         (Conflict, 1, "Again"),
         (NotFound, 6, "No such game"),
         (NotFound, 10**30, "No such game"),
+        (BadInput, "2", "The id is text"),
         (BadInput, 2, " "),
         (BadInput, 2, "x" * 501),
         (BadInput, 2, "two\nlines"),
@@ -91,6 +92,17 @@ def test_a_rebuild_reproduces_the_read_models_exactly(played, db):
     assert read_models() == before
 
 
+def test_a_dropped_read_model_is_got_back_in_the_way_that_the_error_gives(played, db):
+    before = scores(played)
+    sql(db, "DROP TABLE scores")
+    with pytest.raises(CheckFailed, match=r"lost a table .*scores.*export.*import"):
+        played.rebuild()
+    played.export("log.jsonl")
+    with House("new.db") as new:
+        assert new.import_log("log.jsonl").ok
+        assert scores(new) == before
+
+
 @pytest.mark.parametrize(
     ("filters", "found"),
     [
@@ -106,6 +118,7 @@ def test_a_rebuild_reproduces_the_read_models_exactly(played, db):
         ({"until": "2026-02-01"}, [2, 1]),
         ({"since": "2026-02-01", "until": "3 Feb 2026", "player": "Cy"}, [4, 2]),
         ({"since": "2026-02-01 00:00:02", "before": 5}, [4, 3]),
+        ({"since": "2026-02-02", "before": 999}, [5, 4, 3]),
     ],
     ids=str,
 )

@@ -81,7 +81,7 @@ class Tampered:
 
     def audit(self, jobs=JOBS, **anchors):
         verdict = self.house.audit(jobs=jobs, **anchors)
-        assert verdict.ok == (not verdict.findings)
+        assert bool(verdict) == verdict.ok == (not verdict.findings)
         return verdict
 
 

@@ -119,6 +119,9 @@ class Verdict(Tally, kw_only=True):
     caveats: list[str] = []
     game: StoredGame | None = None  # For a receipt, the game that it shows.
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 GAME_CHECKS = (
     "1. numbering: no game or event is missing or repeated",

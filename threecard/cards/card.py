@@ -33,7 +33,7 @@ class Card:
         if (self.rank, self.suit) == (JOKER, ""):
             return
         if self.rank not in RANKS:
-            raise BadInput(f"{self.rank!r} is not a rank. The ranks are {' '.join(RANKS)}.")
+            raise BadInput(f"{self.rank!r} is not a rank. A rank is text: {' '.join(RANKS)}.")
         if self.suit not in SUITS:
             raise BadInput(f"{self.suit!r} is not a suit. The suits are {' '.join(SUITS)}.")
 
@@ -58,6 +58,8 @@ def read_cards(cards: Cards) -> list[str]:
     """The canonical text of cards given as typed text, or as a list of cards or their texts."""
     if isinstance(cards, str):
         return _read_typed(cards)
+    if not isinstance(cards, Iterable):
+        raise BadInput(f"Cards are given as text or as a list, not as {quoted(cards)}.")
     texts = []
     for place, card in enumerate(cards, 1):
         if not isinstance(card, Card | str):

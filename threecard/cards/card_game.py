@@ -38,6 +38,8 @@ class CardGame:
         rules: AnyRules = "basic",
         reshuffle: bool = False,
     ) -> None:
+        if not isinstance(deck, Deck | None):
+            raise BadInput("A CardGame takes a Deck. For a list of cards, use Deck(cards).", "deck")
         self.deck = Deck() if deck is None else deck
         if reshuffle and self.deck.seed is None:
             raise BadInput(STACKED_IS_NEVER_SHUFFLED, "reshuffle")

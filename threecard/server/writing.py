@@ -71,7 +71,7 @@ async def open_table(request: Request) -> Response:
         raise BadInput(f"timeout: this server allows up to {settings.table_timeout}.", "timeout")
     if not body.reshuffle:
         raise BadInput("reshuffle: a table shuffles before every round.", "reshuffle")
-    setup = _plan(request, body, timeout=timeout).setup
+    setup = _plan(request, body, timeout).setup
     job = partial(tables.open_table, setup=setup, most_tables=settings.max_tables)
     return await _commit(request, _ANYONE, body, job, 201)
 
@@ -137,10 +137,11 @@ async def _body(request: Request, kind: type[Body]) -> Body:
     return await read_body(request, kind, worker_of(request).settings.max_body)
 
 
-def _plan(request: Request, body: NewGame | NewTable, **overrides: int) -> Plan:
-    settings: dict[str, Any] = msgspec.structs.asdict(body) | overrides
+def _plan(request: Request, body: NewGame | NewTable, timeout: int | None = None) -> Plan:
+    settings: dict[str, Any] = msgspec.structs.asdict(body)
+    settings.pop("timeout", None)
     settings["rules"] = _rules(body.rules)
-    plan = plan_games(**settings)
+    plan = plan_games(1, timeout, **settings)
     cards = plan.setup.rounds * plan.setup.players * plan.setup.hand_size
     if cards > (most := worker_of(request).settings.max_cards):
         raise Refusal(

@@ -51,6 +51,9 @@ class Stats(Struct, frozen=True):
     tests: list[FairnessTest]
     abandoned_after_commitments: list[Abandonments]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 @dataclass
 class _Sample:

@@ -17,7 +17,7 @@ from threecard.service.clock import When
 from threecard.service.fairness import Observations, Stats
 from threecard.service.plans import Settings, plan_games
 from threecard.service.results import Batch, GameSummary, Progress, Replay, Score, no_progress, show
-from threecard.service.verifying import FilePath, opened_log, read_checkpoint, read_key
+from threecard.service.verifying import FilePath, LogSource, opened_log, read_checkpoint, read_key
 from threecard.store.database import Database
 from threecard.store.writer import load
 from threecard.text import excerpt
@@ -158,7 +158,7 @@ class House:
 
     def import_log(
         self,
-        file: FilePath | BinaryIO,
+        file: LogSource,
         *,
         checkpoint: FilePath | None = None,
         key: FilePath | None = None,

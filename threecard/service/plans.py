@@ -20,6 +20,7 @@ from threecard.game.events import DeckShuffled, DeckStacked, Entry, GameStarted,
 from threecard.game.state import Game, prepare
 from threecard.service import clock
 from threecard.store.new_games import NewGames
+from threecard.text import quoted
 
 
 class Settings(TypedDict, total=False):
@@ -39,9 +40,7 @@ class Settings(TypedDict, total=False):
 class Plan(NamedTuple):
     setup: GameStarted
     names: tuple[str, ...]
-    source: (
-        DeckStacked | int | None
-    )  # An exact deck, the first chosen seed, or None for secret ones.
+    source: DeckStacked | int | None  # An exact deck, the first chosen seed, or None for secrets.
 
     @property
     def shuffles_per_game(self) -> int:
@@ -72,6 +71,8 @@ class Plan(NamedTuple):
 
 def plan_games(
     games: int = 1,
+    timeout: int | None = None,
+    /,
     *,
     seed: int | str | None = None,
     deck: Cards | None = None,
@@ -82,12 +83,13 @@ def plan_games(
     jokers: int = 0,
     rounds: int | Literal["deck"] = 1,
     reshuffle: bool = False,
-    timeout: int | None = None,
 ) -> Plan:
     """With a `timeout`, the plan is for a table."""
     check_number(games, range(1, 10**9 + 1), "count")
     if seed is not None and deck is not None:
         raise BadInput(SEED_OR_CARDS, "seed")
+    if type(reshuffle) is not bool:
+        raise BadInput(f"reshuffle must be True or False, not {quoted(reshuffle)}.", "reshuffle")
     seats, names = read_players(players)
     cards = None if deck is None else tuple(read_cards(deck))
     if rounds == "deck":
@@ -121,7 +123,7 @@ def _setup(
         decks=decks,
         jokers=jokers,
         rounds=rounds,
-        reshuffle=bool(reshuffle) or timeout is not None,
+        reshuffle=reshuffle or timeout is not None,
         table=timeout is not None,
         rules=rules,
         timeout=UNSET if timeout is None else timeout,

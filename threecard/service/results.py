@@ -78,6 +78,9 @@ class Replay(Struct, frozen=True):
     checked: list[str]
     caveats: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     def as_json(self) -> dict[str, Any]:
         """The game's keys and the verdict's, side by side."""
         fields: dict[str, Any] = msgspec.to_builtins(self)

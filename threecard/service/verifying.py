@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, RawIOBase
+from io import BufferedReader, BytesIO, RawIOBase
 from typing import Any, BinaryIO
 
 from threecard.audit.anchors import Anchors
@@ -15,6 +15,7 @@ from threecard.service.results import Progress, no_progress, show
 from threecard.text import printable, quoted, read_text
 
 FilePath = str | os.PathLike[str]
+LogSource = FilePath | BinaryIO | bytes
 
 
 def read_checkpoint(source: FilePath | None) -> Checkpoint | None:
@@ -67,7 +68,9 @@ class _Watched(RawIOBase):
 
 
 @contextmanager
-def opened_log(source: FilePath | BinaryIO, progress: Progress) -> Iterator[BufferedReader]:
+def opened_log(source: LogSource, progress: Progress) -> Iterator[BufferedReader]:
+    if isinstance(source, bytes):
+        source = BytesIO(source)
     if not isinstance(source, str | os.PathLike):
         yield BufferedReader(_Watched(source, 0, progress))
         return
@@ -93,7 +96,7 @@ def check_file(file: BufferedReader, anchors: Anchors) -> FileCheck:
 
 
 def verify(
-    file: FilePath | BinaryIO,
+    file: LogSource,
     *,
     checkpoint: FilePath | None = None,
     key: FilePath | None = None,
