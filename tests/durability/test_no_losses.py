@@ -181,3 +181,11 @@ def test_a_game_voided_in_the_middle_of_an_audit_raises_no_alarm(house, monkeypa
     verdict = house.audit(jobs=jobs)
     assert house.game(2100).status == "voided"
     assert (places(verdict), verdict.size, verdict.voided_games) == ([], 2100, 0)
+
+
+def test_a_house_rides_out_a_restart_between_two_games_without_a_word(own_postgres, caplog):
+    with House(own_postgres.new_database()) as house:
+        house.new_game()
+        own_postgres.stop()
+        own_postgres.start()
+        assert (house.new_game().game, caplog.messages) == (2, [])

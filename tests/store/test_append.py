@@ -2,13 +2,15 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from itertools import chain
 from threading import Barrier
 
 import pytest
 
 from tests.support.commands import THREECARD
 from tests.support.sql import DatabaseError, is_postgres, sql
-from threecard import BadInput, Conflict, House
+from threecard import BadInput, Conflict, House, Unavailable
+from threecard.store import postgres as postgres_backend
 from threecard.store.database import Database
 
 VOID = [("GameVoided", '{"by":"Floor","reason":"Misdeal"}')]
@@ -175,3 +177,24 @@ def test_a_long_run_of_games_lets_other_writers_in(house, db):
         bulk.wait()
     # Counted in the other's games, of which a commit holds a thousand.
     assert sorted(waits)[2] < 5000
+
+
+def test_a_writer_gives_up_on_a_lock_that_is_held_too_long(postgres, monkeypatch):
+    impatient = postgres_backend._TAKE_LOCK.replace(b"'60s'", b"'100ms'")
+    monkeypatch.setattr(postgres_backend, "_TAKE_LOCK", impatient)
+    with House(db := postgres.new_database()) as holder, House(db) as waiter:
+        waiter.new_game()
+        with holder._database.writing(), pytest.raises(Unavailable, match="lock timeout"):
+            waiter.new_game()
+        assert waiter.new_game().game == 2
+
+
+def test_writers_take_turns_whatever_the_default_isolation(postgres):
+    db = f"{postgres.new_schema()}%20-cdefault_transaction_isolation%3Dserializable"
+
+    def play(_):
+        with House(db) as house:
+            return [house.new_game().game for _ in range(20)]
+
+    with ThreadPoolExecutor(3) as pool:
+        assert sorted(chain(*pool.map(play, range(3)))) == list(range(1, 61))

@@ -9,13 +9,16 @@ from threecard.errors import CheckFailed, Conflict
 from threecard.game.events import Entry
 from threecard.ledger.merkle import completed_nodes, leaf_hash
 from threecard.ledger.records import GENESIS, MAX_NUMBER, EventRow, chain
+from threecard.store.backend import Row
 from threecard.store.log_reader import RUN_AUDIT, LogReader
 from threecard.store.schema import events, leaves, log, nodes
 from threecard.store.transaction import Transaction
 
-_ENDS = select(
-    select(func.max(leaves.c.leaf)).scalar_subquery(),
-    select(func.max(events.c.game_id)).scalar_subquery(),
+ENDS = str(
+    select(
+        select(func.max(leaves.c.leaf)).scalar_subquery(),
+        select(func.max(events.c.game_id)).scalar_subquery(),
+    )
 )
 _HEAD = (
     select(events.c.seq, events.c.hash)
@@ -27,16 +30,14 @@ _SET_ORIGIN = update(log).values(origin=bindparam("new_origin", "", Text))
 
 
 class Appender:
-    """The caller holds the write lock, so the numbers read here stay true until it commits."""
+    """The caller holds the write lock, so the `ENDS` that it read stay true until it commits."""
 
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: Transaction, ends: Row) -> None:
         self._transaction = transaction
-        last_leaf, last_game = transaction.run(_ENDS)[0]
-        if any(
-            n is not None and (type(n) is not int or n >= MAX_NUMBER)
-            for n in (last_leaf, last_game)
-        ):
-            raise CheckFailed(f"The log's numbering is damaged. {RUN_AUDIT}")
+        for number in ends:
+            if number is not None and (type(number) is not int or number >= MAX_NUMBER):
+                raise CheckFailed(f"The log's numbering is damaged. {RUN_AUDIT}")
+        last_leaf, last_game = ends
         self.size: int = 0 if last_leaf is None else last_leaf + 1
         self.last_game: int = last_game or 0
         self._events: list[EventRow] = []

@@ -43,8 +43,15 @@ class Backend(ABC):
         """Make the settings that belong to the database, once it is known to be ours."""
 
     @abstractmethod
-    def begin_write(self, connection: Connection) -> None:
-        """Begin a durable transaction that holds the log's one write lock."""
+    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
+        """Begin a durable transaction that holds the log's one write lock, and ask for one row.
+
+        This and `commit` do two things each, because a round trip costs more than most statements.
+        """
+
+    @abstractmethod
+    def commit(self, connection: Connection, inserts: Inserts) -> None:
+        """Insert these last rows, and commit."""
 
     @abstractmethod
     def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]: ...

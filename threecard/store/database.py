@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from sqlalchemy import Engine, PoolProxiedConnection, exc, select
 
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
 from threecard.store import schema
+from threecard.store.appender import ENDS
 from threecard.store.backend import Connection
 from threecard.store.location import backend_for
 from threecard.store.log_reader import LogReader
 from threecard.store.transaction import Transaction
 from threecard.store.writer import Writer
 from threecard.text import quoted
+
+Begun = TypeVar("Begun")
 
 _REVISION = select(schema.alembic_version)
 # Alembic keeps its state in module globals.
@@ -73,11 +77,11 @@ class Database:
         with self._write_turn:
             pooled, self._write_connection = self._write_connection, None
             try:
-                pooled = self._begin(backend.writer, backend.begin_write, pooled)
-                writer = Writer(Transaction(backend, pooled.driver_connection))
+                begin = partial(backend.begin_write, query=ENDS)
+                pooled, ends = self._begin(backend.writer, begin, pooled)
+                writer = Writer(Transaction(backend, pooled.driver_connection), ends)
                 yield writer
-                writer.flush()
-                pooled.commit()
+                writer.commit()
             except BaseException as error:
                 self._fail(pooled, error)
             finally:
@@ -88,7 +92,7 @@ class Database:
     def _snapshot(self) -> Iterator[Transaction]:
         backend, pooled = self._backend, None
         try:
-            pooled = self._begin(backend.reader, backend.begin_read)
+            pooled, _ = self._begin(backend.reader, backend.begin_read)
             yield Transaction(backend, pooled.driver_connection)
             backend.end_read(pooled.driver_connection)
         except BaseException as error:
@@ -102,13 +106,13 @@ class Database:
     def _begin(
         self,
         engine: Engine,
-        begin: Callable[[Connection], None],
+        begin: Callable[[Connection], Begun],
         pooled: PoolProxiedConnection | None = None,
         may_retry: bool = True,
-    ) -> PoolProxiedConnection:
+    ) -> tuple[PoolProxiedConnection, Begun]:
         pooled = pooled or engine.raw_connection()
         try:
-            begin(pooled.driver_connection)
+            return pooled, begin(pooled.driver_connection)
         except BaseException:
             was_cut_off = getattr(pooled.driver_connection, "closed", False)
             pooled.invalidate()
@@ -117,7 +121,6 @@ class Database:
             # The server has restarted since the pool's connections were made.
             engine.dispose()
             return self._begin(engine, begin, may_retry=False)
-        return pooled
 
     def _fail(self, pooled: PoolProxiedConnection | None, error: BaseException) -> NoReturn:
         """Roll back, and raise the error in words for a user."""

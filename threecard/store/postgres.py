@@ -1,6 +1,7 @@
 """Postgres. Nothing here outlives a transaction, so it works behind a transaction pooler."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain, count
 from typing import Any
@@ -23,13 +24,12 @@ _CONNECTION_DEFAULTS = {
 }
 # Sequences leave gaps and commit out of order, so games and leaves are numbered under one lock.
 # Every writer waits for it, so its holder may not stall.
-_BEGIN_WRITE = f"""
-    BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';
-    SET LOCAL idle_in_transaction_session_timeout = '30s';
-    SELECT pg_advisory_xact_lock({_LOG_LOCK}),
+_TAKE_LOCK = f"""
+    SELECT set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true),
+        set_config('idle_in_transaction_session_timeout', '30s', true),
         CASE current_setting('synchronous_commit')
-            WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+            WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END,
+        pg_advisory_xact_lock({_LOG_LOCK})
 """.encode()
 # tgtype 58 is BEFORE, for each statement, on DELETE, UPDATE and TRUNCATE; 62 adds INSERT.
 _GUARDED = """
@@ -68,6 +68,22 @@ def _insert_sql(shapes: tuple[tuple[TableClause, int], ...]) -> bytes:
     return f"WITH {', '.join(parts)} SELECT".encode()
 
 
+@contextmanager
+def _one_round_trip(connection: Connection) -> Iterator[None]:
+    """Raises the first error. By itself psycopg would also log those that follow from it."""
+    errors = []
+    try:
+        with connection.pipeline():
+            try:
+                yield
+            except psycopg.Error as error:
+                errors.append(error)
+    except psycopg.Error as error:
+        errors.append(error)
+    if errors:
+        raise errors[0]
+
+
 class Postgres(Backend):
     driver_error = psycopg.Error
     shares_database = True
@@ -97,8 +113,20 @@ class Postgres(Backend):
     def prepare_for_writes(self, connection: Connection) -> None:
         """Postgres needs nothing."""
 
-    def begin_write(self, connection: Connection) -> None:
-        connection.execute(_BEGIN_WRITE, prepare=False)
+    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
+        with _one_round_trip(connection):
+            connection.execute(b"BEGIN ISOLATION LEVEL READ COMMITTED")
+            connection.execute(_TAKE_LOCK)
+            # As a statement of its own, it sees all that the lock's last holder wrote.
+            answer = connection.execute(query, binary=True)
+        row: Row = answer.fetchone()
+        return row
+
+    def commit(self, connection: Connection, inserts: Inserts) -> None:
+        few = self._insert_the_many(connection, inserts)
+        with _one_round_trip(connection):
+            self._insert_values(connection, few)
+            connection.execute(b"COMMIT")
 
     def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
         cursor = connection.execute(sql, values, binary=True)
@@ -121,6 +149,10 @@ class Postgres(Backend):
         connection.execute(f"CLOSE {name}", prepare=False)
 
     def insert(self, connection: Connection, inserts: Inserts) -> None:
+        self._insert_values(connection, self._insert_the_many(connection, inserts))
+
+    def _insert_the_many(self, connection: Connection, inserts: Inserts) -> Inserts:
+        """Fill the tables that get many rows, and return what is left."""
         few = {}
         for table, rows in inserts.items():
             if len(rows) < _COPY_FROM_ROWS:
@@ -130,10 +162,11 @@ class Postgres(Backend):
                     self._insert_values(connection, {table: rows[start : start + _ROWS_AT_ONCE]})
             else:
                 self._copy(connection, table, rows)
-        if few:
-            self._insert_values(connection, few)
+        return few
 
     def _insert_values(self, connection: Connection, inserts: Inserts) -> None:
+        if not inserts:
+            return
         sql = _insert_sql(tuple((table, len(rows)) for table, rows in inserts.items()))
         values = list(chain.from_iterable(chain.from_iterable(inserts.values())))
         psycopg.RawCursor(connection).execute(sql, values)

@@ -151,9 +151,14 @@ class SQLite(Backend):
     def prepare_for_writes(self, connection: Connection) -> None:
         _when_free(connection, "PRAGMA journal_mode = WAL")
 
-    def begin_write(self, connection: Connection) -> None:
+    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
         # A read that later turns into a write would fail as locked instead of waiting.
         _when_free(connection, "BEGIN IMMEDIATE")
+        return self.fetch(connection, query, {})[0]
+
+    def commit(self, connection: Connection, inserts: Inserts) -> None:
+        self.insert(connection, inserts)
+        connection.execute("COMMIT")
 
     def fetch(self, connection: Connection, sql: str, values: Mapping[str, Any]) -> list[Row]:
         try:

@@ -54,6 +54,9 @@ class Transaction:
             inserts, self._inserts = self._inserts, {}
             self._backend.insert(self._connection, inserts)
 
+    def commit(self) -> None:
+        self._backend.commit(self._connection, self._inserts)
+
     def tables(self) -> set[str]:
         return self._backend.tables(self._connection)
 

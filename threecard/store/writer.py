@@ -11,6 +11,7 @@ from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_
 from threecard.game.state import Game, project
 from threecard.ledger.records import EventRow, format_time
 from threecard.store.appender import Appender
+from threecard.store.backend import Row
 from threecard.store.log_reader import RUN_AUDIT, LogReader
 from threecard.store.new_games import NewGames
 from threecard.store.schema import READ_MODELS, games, scores, seats
@@ -47,9 +48,9 @@ def load(rows: Sequence[EventRow]) -> Loaded:
 
 
 class Writer:
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: Transaction, ends: Row) -> None:
         self._transaction = transaction
-        self.log = Appender(transaction)
+        self.log = Appender(transaction, ends)
         self._games: list[GameRow] = []
         self._seats: list[SeatRow] = []
         self._scores = Scores()
@@ -122,6 +123,14 @@ class Writer:
         self._scores.add_game(game)
 
     def flush(self) -> None:
+        self._queue_rows()
+        self._transaction.flush()
+
+    def commit(self) -> None:
+        self._queue_rows()
+        self._transaction.commit()
+
+    def _queue_rows(self) -> None:
         self.log.flush()
         transaction = self._transaction
         if self._games:
@@ -130,4 +139,3 @@ class Writer:
             changes = self._scores.add_to({}).items()
             transaction.insert(scores, [(name, *score) for name, score in changes])
             self._games, self._seats, self._scores = [], [], Scores()
-        transaction.flush()
