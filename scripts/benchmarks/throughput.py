@@ -18,6 +18,9 @@ def bulk(bench: Bench) -> None:
 
     def we_write() -> float:
         stores["ours"] = bench.new_store()
+        threecard(
+            "db", "upgrade", "--db", stores["ours"]
+        )  # The peer's tables are made untimed too.
         return games / threecard("new-game", "--count", games, "--db", stores["ours"]).seconds
 
     def they_write(tuned: bool) -> float:

@@ -128,11 +128,11 @@ def test_games_dealt_ahead_are_renumbered_when_another_writer_gets_in(house):
     def interrupt(done, total):
         house.new_game(seed=7)
 
-    batch = house.new_games(1005, players=["Ann", "Bob"], progress=interrupt)
-    assert (batch.games, batch.first, batch.last) == (1005, 1, 1006)
+    batch = house.new_games(2005, players=["Ann", "Bob"], progress=interrupt)
+    assert (batch.games, batch.first, batch.last) == (2005, 1, 2006)
     assert [game.game for game in house.games(player="Ann", limit=6)] == [
-        *range(1006, 1001, -1),
-        1000,
+        *range(2006, 2001, -1),
+        2000,
     ]
     assert house.audit().findings == []
 
@@ -175,8 +175,8 @@ def test_a_long_run_of_games_lets_other_writers_in(house, db):
     finally:
         bulk.kill()
         bulk.wait()
-    # Counted in the other's games, of which a commit holds a thousand.
-    assert sorted(waits)[2] < 5000
+    # Counted in the other's games, of which a commit holds two thousand.
+    assert sorted(waits)[2] < 7000
 
 
 def test_a_writer_gives_up_on_a_lock_that_is_held_too_long(postgres, monkeypatch):

@@ -11,8 +11,8 @@ from threecard.store.database import Database
 from threecard.store.new_games import NewGames
 from threecard.text import counted
 
-_CARDS_PER_COMMIT = 6000
-_COMMITS_WORTH_A_WORKER = 8
+_CARDS_PER_COMMIT = 12_000
+_COMMITS_WORTH_A_WORKER = 4
 _GAP_SECONDS = 0.002  # Between commits, so that other writers get their turn on SQLite.
 
 

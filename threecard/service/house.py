@@ -65,7 +65,7 @@ class House:
     def new_games(
         self, count: int, *, progress: Progress = no_progress, **settings: Unpack[Settings]
     ) -> Batch:
-        """Play many games, storing about a thousand in each commit."""
+        """Play many games, storing up to two thousand in each commit."""
         return bulk.play_many(self._database, plan_games(count, **settings), count, progress)
 
     def void(self, game_id: int, *, by: str, reason: str) -> StoredGame:

@@ -17,8 +17,8 @@ from threecard.store.guards import SQLITE_TRIGGERS
 from threecard.store.schema import ON_CONFLICT
 from threecard.text import printable
 
-# Rows in one INSERT. Older builds allow only 999 values in a statement.
-_ROWS_AT_ONCE = 1000 if sqlite3.sqlite_version_info >= (3, 32) else 90
+# Rows in one INSERT. More are no faster, and older builds allow only 999 values in a statement.
+_ROWS_AT_ONCE = 90
 
 
 class _Connection(sqlite3.Connection):
