@@ -1,5 +1,6 @@
 import json
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from itertools import chain
@@ -167,16 +168,15 @@ def test_a_long_run_of_games_lets_other_writers_in(house, db):
         while house.games(limit=1)[0].game == 1:
             assert bulk.poll() is None
         waits = []
-        for _ in range(5):
+        for pause in range(5):
+            time.sleep(0.1 + pause / 100)  # So as to come at different moments of a commit.
             last = house.games(limit=1)[0].game
-            while house.games(limit=1)[0].game == last:
-                assert bulk.poll() is None
             waits.append(house.new_game().game - last)
     finally:
         bulk.kill()
         bulk.wait()
     # Counted in the other's games, of which a commit holds two thousand.
-    assert sorted(waits)[2] < 7000
+    assert sorted(waits)[2] < 5000, waits
 
 
 def test_a_writer_gives_up_on_a_lock_that_is_held_too_long(postgres, monkeypatch):
