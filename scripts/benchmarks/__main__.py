@@ -14,6 +14,7 @@ from tests.support.postgres import Postgres, find_programs
 MEASURES = {
     "bulk": throughput.bulk,
     "single": throughput.single,
+    "writers": throughput.writers,
     "start-up": throughput.start_up,
     "http": load.http,
     "tables": load.tables,

@@ -1,9 +1,8 @@
 """What the benchmarks share: stores, timed commands and rows of results."""
 
-import os
 import statistics
 import subprocess
-import time
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
@@ -57,16 +56,24 @@ class Usage(NamedTuple):
     megabytes: float  # The peak of the largest process, the command's workers included.
 
 
+# A process's peak memory starts at its parent's, so the parent is a small one of its own.
+_STOPWATCH = """
+import os, sys, time
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+began = time.perf_counter()
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - began, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
+
+
 def timed(*command: object) -> Usage:
     """Run a program, which must succeed."""
-    began = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    complaints = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, (command, complaints)
-    return Usage(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    stopwatch = [sys.executable, "-S", "-c", _STOPWATCH]
+    done = subprocess.run([*stopwatch, *map(str, command)], capture_output=True, text=True)
+    assert done.returncode == 0, (command, done.stderr)
+    return Usage(*map(float, done.stdout.split()))
 
 
 def threecard(*arguments: object) -> Usage:

@@ -1,9 +1,11 @@
 """Writing and checking, beside the peer. Our commands are timed whole, start-up included."""
 
+import multiprocessing
 import os
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 from scripts.benchmarks import peer
@@ -11,6 +13,7 @@ from scripts.benchmarks.harness import Bench, threecard, timed
 from threecard import House
 
 _SINGLE_GAMES = 2000
+_WRITERS = 4
 
 
 def bulk(bench: Bench) -> None:
@@ -47,18 +50,36 @@ def peers_one_a_commit(bench: Bench) -> list[Callable[[], float]]:
     ]
 
 
+def _play_singly(db: str) -> tuple[float, float]:
+    """When it began and ended."""
+    with House(db) as house:
+        house.upgrade()
+        began = time.time()
+        for _ in range(_SINGLE_GAMES):
+            house.new_game()
+        return began, time.time()
+
+
 def single(bench: Bench) -> None:
     def we_write() -> float:
-        with House(bench.new_store()) as house:
-            house.upgrade()
-            began = time.perf_counter()
-            for _ in range(_SINGLE_GAMES):
-                house.new_game()
-            return _SINGLE_GAMES / (time.perf_counter() - began)
+        began, ended = _play_singly(bench.new_store())
+        return _SINGLE_GAMES / (ended - began)
 
     bench.report_beside_peer(
         "one game a commit", bench.medians(we_write, *peers_one_a_commit(bench))
     )
+
+
+def writers(bench: Bench) -> None:
+    def write_with(processes: int) -> float:
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+            began, ended = zip(
+                *pool.map(_play_singly, [bench.new_store()] * processes), strict=True
+            )
+        return processes * _SINGLE_GAMES / (max(ended) - min(began))
+
+    rates = bench.medians(lambda: write_with(_WRITERS), lambda: write_with(1))
+    bench.report(f"one game a commit, {_WRITERS} processes against 1", *rates, "games/s")
 
 
 def start_up(bench: Bench) -> None:
