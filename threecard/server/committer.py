@@ -1,6 +1,7 @@
 """Group commit: the writes that arrive during one commit all share the next."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,14 +12,16 @@ from threecard.store.writer import Writer
 
 _MOST_IN_A_COMMIT = 256
 _MOST_WAITING = 20_000
+_MOST_SECONDS_GATHERING = 0.01
 
 Job = Callable[[Writer], bytes]
+Waiting = tuple[Job, asyncio.Future[bytes]]
 
 
 class Committer:
     def __init__(self, house: LiveHouse, on_commit: Callable[[], None]) -> None:
         self._house, self._on_commit = house, on_commit
-        self._queue: asyncio.Queue[tuple[Job, asyncio.Future[bytes]]] = asyncio.Queue(_MOST_WAITING)
+        self._queue: asyncio.Queue[Waiting] = asyncio.Queue(_MOST_WAITING)
 
     async def commit(self, job: Job) -> bytes:
         """The job's answer, once its transaction is durable."""
@@ -35,9 +38,7 @@ class Committer:
         # A thread of its own, so that slow reads never hold up a commit.
         with ThreadPoolExecutor(1) as thread:
             while True:
-                group = [await self._queue.get()]
-                while len(group) < _MOST_IN_A_COMMIT and not self._queue.empty():
-                    group.append(self._queue.get_nowait())
+                group = await self._next_group()
                 jobs = [job for job, _ in group]
                 outcomes = await loop.run_in_executor(thread, self._house.commit_together, jobs)
                 for (_, answer), outcome in zip(group, outcomes, strict=True):
@@ -50,3 +51,20 @@ class Committer:
                         answer.set_result(outcome)
                 metrics.COMMIT_SIZE.observe(len(group))
                 self._on_commit()
+
+    async def _next_group(self) -> list[Waiting]:
+        """Gathers for as long as requests keep coming in, so a lone one is not kept waiting.
+
+        Reading them beside a commit would be slower, since both threads would fight for the GIL.
+        """
+        group = [await self._queue.get()]
+        give_up = time.monotonic() + _MOST_SECONDS_GATHERING
+        while len(group) < _MOST_IN_A_COMMIT and time.monotonic() < give_up:
+            # One turn of the loop reads a request, and the next runs its route.
+            await asyncio.sleep(0)
+            await asyncio.sleep(0)
+            if self._queue.empty():
+                break
+            room = _MOST_IN_A_COMMIT - len(group)
+            group += [self._queue.get_nowait() for _ in range(min(room, self._queue.qsize()))]
+        return group
