@@ -1,6 +1,8 @@
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -65,6 +67,16 @@ def test_workers_run_no_code_from_the_working_folder():
         Path(f"{module}.py").write_text("open('ran', 'w')")
     assert run("audit", "--jobs", 2, "--json").json["games"] == 10
     assert not Path("ran").exists()
+
+
+def test_workers_run_the_same_copy_of_threecard_as_their_parent():
+    shutil.copytree(Path(sharing.__file__).parents[1], "threecard")
+    Path("threecard/only_here.py").write_text("def double(number): return 2 * number")
+    script = (
+        "from threecard.only_here import double; from threecard.service.sharing import shared_out\n"
+        "with shared_out([1, 2], double, double, 2) as results: print(*results)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2 4\n"
 
 
 @pytest.mark.parametrize("jobs", [2, 3])

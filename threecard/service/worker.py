@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Generic, TypeVar, cast
 
 from threecard.errors import Unavailable
@@ -28,7 +29,7 @@ class Worker(Generic[Task, Result]):
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))},
+            env=os.environ | {"PYTHONPATH": _import_path()},
             start_new_session=True,  # Ctrl-C is for the parent to answer.
         )
         self._tasks = cast(IO[bytes], self._process.stdin)
@@ -70,6 +71,13 @@ class Worker(Generic[Task, Result]):
         if error is not None:
             raise error
         return cast(Result, result)
+
+
+def _import_path() -> str:
+    """This process's, without the working folder unless threecard itself came from there."""
+    home = str(Path(__file__).parents[2])
+    folders = map(os.path.abspath, sys.path)
+    return os.pathsep.join(each for each in folders if each in sys.path or each == home)
 
 
 def serve() -> None:
