@@ -9,10 +9,9 @@ from threecard.errors import BadInput, Conflict
 from threecard.game.decide import decide
 from threecard.game.events import Entry, Event, RoundScored, decode, encode, later_format
 from threecard.game.state import Game
-from threecard.ledger.records import GENESIS, EventRow, LeafRow, chain, format_time
+from threecard.ledger.records import GENESIS, EventRow, LeafRow, chain, entry_of, format_time
 from threecard.text import excerpt, quoted
 
-entry_of = itemgetter(2, 3)
 _time_of = itemgetter(4)
 
 

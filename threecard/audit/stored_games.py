@@ -6,12 +6,12 @@ from operator import itemgetter
 
 from msgspec import field
 
-from threecard.audit.referee import Referee, entry_of
+from threecard.audit.referee import Referee
 from threecard.audit.snapshot import ByGame, Row, Snapshot
 from threecard.audit.verdict import Finding, Problem, Tally, finding, missing_games
 from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_rows
 from threecard.game.state import Game, project
-from threecard.ledger.records import EventRow, LeafRow
+from threecard.ledger.records import EventRow, LeafRow, entry_of
 from threecard.text import excerpt
 
 _game_of = itemgetter(0)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from threecard.cards.rules_file import load_rules
+from threecard.cards.showdown import Layout
 from threecard.client.api import Client
 from threecard.errors import Conflict
 from threecard.game.views import StoredGame
@@ -28,12 +29,12 @@ def read_wishes(settings: Wishes) -> Wishes:
 
 def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
     """The settings in which a table differs from the wishes."""
-    whole_deck = (52 * table.decks + table.jokers) // (table.players * table.hand_size)
+    layout = Layout(table.players, table.hand_size, table.decks, table.jokers, table.reshuffle)
     return [
         key
         for key, value in wishes.items()
         if getattr(table, "planned_rounds" if key == "rounds" else key, None)
-        != (whole_deck if (key, value) == ("rounds", "deck") else value)
+        != (layout.rounds_in_deck if (key, value) == ("rounds", "deck") else value)
     ]
 
 

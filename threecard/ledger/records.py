@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from hashlib import sha256
+from operator import itemgetter
 
 GENESIS = bytes(32)
 MAX_NUMBER = 2**53 - 1  # The largest that canonical JSON holds exactly.
@@ -15,6 +16,8 @@ MAX_NUMBER = 2**53 - 1  # The largest that canonical JSON holds exactly.
 # Rows as an honest store holds them. In a damaged one, any column may hold anything.
 EventRow = tuple[int, int, str, str, int, bytes]  # game_id, seq, type, data, recorded_at, hash
 LeafRow = tuple[int, int, int, bytes]  # leaf, game_id, seq, hash
+
+entry_of = itemgetter(2, 3)  # An event row's type and data.
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from threecard.audit.anchors import Anchors, Tree, check_anchors
-from threecard.audit.referee import entry_of
 from threecard.audit.stored_games import RangeTally, check_leaf_order, check_range
 from threecard.audit.stored_totals import check_scores, check_tree
 from threecard.audit.verdict import (
@@ -22,6 +21,7 @@ from threecard.cards.limits import check_number
 from threecard.errors import CheckFailed, NotFound
 from threecard.game.read_models import Score
 from threecard.game.state import project
+from threecard.ledger.records import entry_of
 from threecard.service.results import Progress, Replay, show
 from threecard.service.sharing import shared_out, usable_cores
 from threecard.store import listings, schema

@@ -11,6 +11,7 @@ from threecard.errors import CheckFailed
 from threecard.game.state import project
 from threecard.game.views import StoredGame
 from threecard.ledger.files import EventLine, event_line
+from threecard.ledger.records import entry_of
 from threecard.saving import saved
 from threecard.service import auditing, bulk, finding, playing, transfer
 from threecard.service.clock import When
@@ -130,7 +131,7 @@ class House:
         with self._database.reading() as log:
             last_game = log.last_game()
             for count, rows in enumerate(log.all_games(), 1):
-                if game := project([row[2:4] for row in rows]):
+                if game := project(map(entry_of, rows)):
                     observations.add(rows[0][0], game)
                 if count % 1000 == 0:
                     progress(count, last_game)

@@ -8,7 +8,7 @@ from typing import Any
 from threecard.game.events import Entry
 from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_rows
 from threecard.game.state import Game
-from threecard.ledger.records import GENESIS, EventRow, chain
+from threecard.ledger.records import GENESIS, EventRow, chain, entry_of
 
 
 class NewGames:
@@ -41,7 +41,7 @@ class NewGames:
         if shift := first_id - self.first_id:
             self.first_id = first_id
             self.appends = [
-                chain(game_id, 0, GENESIS, [row[2:4] for row in rows], repeat(self._at))
+                chain(game_id, 0, GENESIS, map(entry_of, rows), repeat(self._at))
                 for game_id, rows in enumerate(self.appends, first_id)
             ]
             self.games = [(row[0] + shift, *row[1:]) for row in self.games]

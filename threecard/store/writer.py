@@ -9,7 +9,7 @@ from threecard.errors import CheckFailed, Conflict
 from threecard.game.events import Entry, Event, encode, later_format
 from threecard.game.read_models import GameRow, Scores, SeatRow, game_row, seat_rows
 from threecard.game.state import Game, project
-from threecard.ledger.records import EventRow, format_time
+from threecard.ledger.records import EventRow, entry_of, format_time
 from threecard.store.appender import Appender
 from threecard.store.backend import Row
 from threecard.store.log_reader import RUN_AUDIT, LogReader
@@ -35,8 +35,8 @@ class Loaded(NamedTuple):
 
 def load(rows: Sequence[EventRow]) -> Loaded:
     game_id, started_at, last_event_at = rows[0][0], rows[0][4], rows[-1][4]
-    game = project([row[2:4] for row in rows])
-    if game is None and (number := later_format(*rows[0][2:4])):
+    game = project(map(entry_of, rows))
+    if game is None and (number := later_format(*entry_of(rows[0]))):
         raise Conflict(
             f"Game {game_id} has format {number}, which this release cannot read, so nothing was "
             "changed. Upgrade threecard."
