@@ -13,9 +13,9 @@ from tests.support.needs import ROOT
 from tests.support.tables import RANKS
 from threecard import Situation, load_rules, verify
 from threecard.cards.shuffles import CHOSEN
-from threecard.games.format2 import plan
-from threecard.games.kinds import plan_for, sensible_action
-from threecard.games.plans import Chance, Wishes
+from threecard.games.plans import Randomness, Settings
+from threecard.games.projector import plan_for, sensible_action
+from threecard.games.table import plan
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,9 @@ def test_it_beats_random_play_clearly(monkeypatch, play, rules, players):
         return sensible_action(seen) if seen.player == 1 else luck.choice(list(seen.options))
 
     monkeypatch.setattr(plan, "sensible_action", only_the_first_is_sensible)
-    wishes = Wishes(play, rules and load_rules(rules), players, rounds=1000, chips=10**6)
-    chance = Chance(CHOSEN, map(str, range(1000)), (), iter(()))
-    gains = [each.gains[0] for each in plan_for(wishes).play_out([], chance).game.view().rounds]
+    settings = Settings(play, rules and load_rules(rules), players, rounds=1000, chips=10**6)
+    chance = Randomness(CHOSEN, map(str, range(1000)), (), iter(()))
+    gains = [each.gains[0] for each in plan_for(settings).play_out([], chance).game.view().rounds]
     standard_error = statistics.stdev(gains) / len(gains) ** 0.5
     assert statistics.mean(gains) > 4 * standard_error
 

@@ -12,7 +12,7 @@ from tests.support.random_tables import RandomTable
 from tests.support.shared_servers import shared_server
 from tests.support.tables import OPERATOR, answer
 from tests.support.tampering import Tampered
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 
 
 def new_game(site, **settings):

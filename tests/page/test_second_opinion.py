@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.forgery.test_rehashed import FORGERIES, LEGAL_REWRITES
+from tests.audit.forgery.test_rehashed import FORGERIES, LEGAL_REWRITES
 from tests.support.forger import Key, honest_log, lines_of
 from tests.support.needs import VECTORS
 from tests.support.outcomes import export_of

@@ -9,8 +9,8 @@ from tests.support.forger import Log, as_file, canonical, lines_of
 from tests.support.outcomes import export_of
 from tests.support.random_tables import PLAYS, RandomTable, random_settings
 from tests.support.second_opinion import forged_receipt, second_opinion
-from threecard.house.live_house import LiveHouse
-from threecard.house.requests import SeeSeat
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import SeeSeat
 
 AWAITED = """(m, games) => games.map((events) => {
     const checks = new m.Checks(events[0].game);

@@ -11,10 +11,10 @@ from tests.support.plays import PlayTable
 from tests.support.shared_servers import shared_server
 from tests.support.sql import sql
 from tests.support.tables import OPERATOR, Table, answer, bearer, eventually, problem, streamed
-from threecard.games import moves
+from threecard.games import commands
 from threecard.house import clock
-from threecard.house.live_house import LiveHouse
-from threecard.house.requests import MakeMove
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import MakeMove
 
 A_YEAR = 365 * 86_400_000
 
@@ -220,7 +220,7 @@ def test_a_seed_under_another_key_ends_the_table_at_the_deadline_and_not_before(
         table = open_table(house, play="brag")
         play(house, table, "sit sit commit commit reveal reveal raise")
         for later, status in ((0, "open"), (A_YEAR, "abandoned")):
-            transacted(stranger, MakeMove(table, moves.Expire(), clock.now() + later))
+            transacted(stranger, MakeMove(table, commands.Expire(), clock.now() + later))
             assert house.game(table).status == status
         assert house.game(table).chips == [1000, 1000]
         verdict = house.audit(jobs=1)

@@ -15,12 +15,12 @@ from tests.support.plays import PlayTable
 from tests.support.sql import sql
 from tests.support.tables import answer, eventually, problem
 from threecard import CheckFailed, Conflict, House
-from threecard.games import moves
+from threecard.games import commands
 from threecard.games.views import SeatView
-from threecard.house.draft import Draft
-from threecard.house.live_house import LiveHouse
 from threecard.house.plans import TableTerms, plan_games
-from threecard.house.requests import MakeMove, OpenTable, Retry, SeeSeat, StoreGame
+from threecard.house.tables.draft import Draft
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import MakeMove, OpenTable, Retry, SeeSeat, StoreGame
 from threecard.ledger.texts import SaltedText
 from threecard.store.database import Database
 
@@ -202,6 +202,6 @@ def test_a_retry_record_stays_small_and_still_gives_the_first_answer(db, worker)
     [(records, largest)] = sql(db, "SELECT count(*), max(length(answer)) FROM answers")
     assert records == 61 and largest < 64
 
-    [again] = transacted(worker, MakeMove(table, moves.Close(), 0, retry=first.retry))
+    [again] = transacted(worker, MakeMove(table, commands.Close(), 0, retry=first.retry))
     assert worker.game_as_answered(again).view() == answered.game.view()
     assert not worker.game(table).closing

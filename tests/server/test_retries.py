@@ -8,10 +8,10 @@ import pytest
 from tests.support.sql import sql
 from tests.support.tables import OPERATOR, Table, answer, eventually, new_key, problem
 from threecard.errors import CheckFailed, Conflict
-from threecard.games.moves import Close
-from threecard.house.live_house import LiveHouse
+from threecard.games.commands import Close
 from threecard.house.plans import plan_games
-from threecard.house.requests import MakeMove, StoreGame
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import MakeMove, StoreGame
 from threecard.ledger.texts import SaltedText
 from threecard.store.database import Database
 

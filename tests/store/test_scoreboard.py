@@ -14,7 +14,7 @@ from threecard.cli.main import threecard
 from threecard.cli.output import short_keys
 from threecard.games.read_models import shared_rounds
 from threecard.house import clock, scoreboard
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 
 DAY, JANUARY_31 = 86_400_000, 1_769_817_600_000
 # Three rounds that give three seats two wins each: one shared by all, by two, and by no one.

@@ -2,11 +2,11 @@
 
 from tests.support.plays import hex_of
 from tests.support.tables import commitment
-from threecard.games import moves
+from threecard.games import commands
 from threecard.house import clock
-from threecard.house.live_house import LiveHouse
 from threecard.house.plans import TableTerms, plan_games
-from threecard.house.requests import MakeMove, OpenTable
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import MakeMove, OpenTable
 
 
 def transacted(house, *requests):
@@ -24,16 +24,16 @@ def next_move(house, game_id, word, retry=None):
     """A joining, or this move by the first seat that the table waits for."""
     game = house.game(game_id)
     if word == "sit":
-        move = moves.Sit(name=f"Guest {len(game.names) + 1}", play=game.play)
+        move = commands.Sit(name=f"Guest {len(game.names) + 1}", play=game.play)
     else:
         seat = {"player": game.waiting_for[0], "round": game.round}
         seed = hex_of(game_id, seat)
         if word == "commit":
-            move = moves.Commit(**seat, commitment=commitment(seed))
+            move = commands.Commit(**seat, commitment=commitment(seed))
         elif word == "reveal":
-            move = moves.Reveal(**seat, seed=seed)
+            move = commands.Reveal(**seat, seed=seed)
         else:
-            move = moves.Act(**seat, turn=game.turn, action=word)
+            move = commands.Act(**seat, turn=game.turn, action=word)
     return MakeMove(game_id, move, clock.now(), retry=retry)
 
 
@@ -45,4 +45,4 @@ def play(house, game_id, words):
 def let_deadline_pass(server, game_id):
     """Without the wait, which on a busy machine would let other deadlines pass too."""
     with LiveHouse(server.db, key_file=server.key_env["THREECARD_KEY"]) as house:
-        transacted(house, MakeMove(game_id, moves.Expire(), clock.now() + 86_400_000))
+        transacted(house, MakeMove(game_id, commands.Expire(), clock.now() + 86_400_000))

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tests.support.forger import Event, Log, as_file, canonical
 from tests.support.tables import Table, answer, bearer, commitment
-from threecard.games import moves
+from threecard.games import commands
 from threecard.games.events import encode
 from threecard.house.plans import TableTerms, plan_games
 from threecard.ledger.files import event_line
@@ -193,19 +193,19 @@ class MemoryTable(_Seating):
         return game
 
     def _take_seat(self, body):
-        return len(self.ask(moves.Sit(**body))["seats"]), None
+        return len(self.ask(commands.Sit(**body))["seats"]), None
 
     def send(self, seat, route, body):
-        return self.ask(getattr(moves, route.title())(player=seat.number, **body))
+        return self.ask(getattr(commands, route.title())(player=seat.number, **body))
 
     def wait_out(self):
         """Let the deadline pass."""
         self.now = self.state.deadline()
-        return self.ask(moves.Expire())
+        return self.ask(commands.Expire())
 
     def ask(self, move, lose_seed=False):
         round = self._shown["round"] or 0
-        occasion = moves.Occasion(
+        context = commands.Context(
             arrived=self.now,
             seed=None if lose_seed else self.house_seed(round),
             seed_is_gone=lose_seed,
@@ -213,7 +213,7 @@ class MemoryTable(_Seating):
             salts=tuple(bytes.fromhex(hex_of(next(self._numbers)))[:16] for _ in range(2)),
         )
         game = self.state.copy()
-        events, texts = game.respond(move, occasion)
+        events, texts = game.respond(move, context)
         if events:
             self._store(game, encode(events), texts)
         return self._shown

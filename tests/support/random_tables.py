@@ -7,10 +7,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tests.support.forger import canonical
 from tests.support.tables import RANKS, commitment
 from threecard import ThreecardError
-from threecard.games import moves
+from threecard.games import commands
 from threecard.house import clock
 from threecard.house.plans import TableTerms, plan_games
-from threecard.house.requests import MakeMove, OpenTable
+from threecard.house.tables.requests import MakeMove, OpenTable
 
 PLAYS = ["teen-patti", "brag", "three-card-poker", "showdown"]
 _CATEGORIES = ["straight flush", "three of a kind", "straight", "flush", "pair"]
@@ -91,7 +91,7 @@ class RandomTable:
             data = {"name": hashed.hexdigest(), "bot": False, "key": public.hex()}
             fields |= {"key": public.hex(), "salt": salt.hex()}
             fields |= self.signed(key, "PlayerJoined", self.first_hash, **data)
-        if answer := self._move(moves.Sit(**fields)):
+        if answer := self._move(commands.Sit(**fields)):
             self.keys[answer.player] = key
 
     def commit(self, player):
@@ -99,28 +99,32 @@ class RandomTable:
         if self.view.play == "three-card-poker":
             wagers = {"ante": self.random.choice([1, 4]), "pair_plus": self.random.choice([0, 1])}
         if self._seat_move(
-            moves.Commit, "SeedCommitted", player, commitment=commitment(seed), **wagers
+            commands.Commit, "SeedCommitted", player, commitment=commitment(seed), **wagers
         ):
             self.seeds[player] = seed
 
     def reveal(self, player):
-        self._seat_move(moves.Reveal, "SeedRevealed", player, seed=self.seeds.get(player, "0" * 64))
+        self._seat_move(
+            commands.Reveal, "SeedRevealed", player, seed=self.seeds.get(player, "0" * 64)
+        )
 
     def act(self, player, action=None):
         options = self.view.options or {"fold": 0}
         weights = [_KEENNESS.get(each, 1) for each in options]
         action = action or self.random.choices(list(options), weights)[0]
         turn, cost = 0 if action == "look" else self.view.turn or 1, options.get(action, 0)
-        self._seat_move(moves.Act, "PlayerActed", player, {"cost": cost}, turn=turn, action=action)
+        self._seat_move(
+            commands.Act, "PlayerActed", player, {"cost": cost}, turn=turn, action=action
+        )
 
     def look(self, player):
         self.act(player, "look")
 
     def leave(self, player):
-        self._seat_move(moves.Leave, "PlayerLeft", player)
+        self._seat_move(commands.Leave, "PlayerLeft", player)
 
     def dawdle(self):
-        self._move(moves.Expire(), later=_A_DAY)
+        self._move(commands.Expire(), later=_A_DAY)
 
     def step(self):
         view, random = self.view, self.random
@@ -143,7 +147,7 @@ class RandomTable:
         luck = self.random.random()
         committed = sum(seat.state == "committed" for seat in self.view.seats)
         if luck < 0.01:
-            self._move(moves.Close())
+            self._move(commands.Close())
         elif luck < 0.2:
             self.leave(player)
         elif luck < 0.4:

@@ -7,7 +7,7 @@ from copy import copy, deepcopy
 from dataclasses import replace
 from io import BytesIO
 
-from tests.forgery.test_mutated_files import slots
+from tests.audit.forgery.test_mutated_files import slots
 from tests.support.forger import lines_of
 from threecard import verify
 

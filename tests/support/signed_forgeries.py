@@ -3,7 +3,7 @@
 from functools import cache
 
 from tests.support.plays import MemoryTable, hex_of, key_of, log_of, move_signature, name_hash
-from threecard.games import moves
+from threecard.games import commands
 
 SIDESHOW = "1 look, 1 bet, 3 look, 2 look, 2 raise, 3 sideshow, 2 accept, 1 show"
 NAMES = ["Ann", "Bob", "Cy"]
@@ -15,7 +15,7 @@ def teen_patti(id):
     table.run(SIDESHOW)
     table.deal()
     table.run("2 bet, 3 fold, 1 leave")
-    table.ask(moves.Annul(by="Floor", reason="A dispute"))
+    table.ask(commands.VoidGame(by="Floor", reason="A dispute"))
     return table
 
 

@@ -14,7 +14,7 @@ from threecard.audit.snapshot import Snapshot
 from threecard.audit.stored_games import RangeTally, check_range
 from threecard.audit.verdict import PLAY_CHECK, READ_MODEL_CHECK, Verdict, note
 from threecard.errors import BadInput
-from threecard.games.kinds import kind_of
+from threecard.games.projector import kind_of
 from threecard.ledger.records import GENESIS, chain_end, entry_of
 from threecard.ledger.texts import SaltedText
 from threecard.text import counted

@@ -7,7 +7,7 @@ from threecard.audit.counts import OnCounts
 from threecard.audit.fairness import Observations, Stats
 from threecard.audit.verifying import LogSource, opened_log
 from threecard.errors import BadInput, CheckFailed
-from threecard.games import kinds
+from threecard.games import projector
 from threecard.games.game import Game
 from threecard.ledger.files import (
     EndLine,
@@ -31,11 +31,11 @@ _LONGEST_APPEND = 250_000  # In lines. It is more than the formats' limits allow
 
 def _begun(observations: Observations, rows: Rows) -> Game | None:
     events, texts = rows
-    if kinds.later_format(events[0]):
+    if projector.later_format(events[0]):
         observations.later_format += 1
         return None
     with suppress(CheckFailed):
-        return kinds.load(events, texts=texts)
+        return projector.load(events, texts=texts)
     return None
 
 
@@ -62,7 +62,7 @@ def stats(
             game_id = events[0].game_id
             if game := open_tables.pop(game_id, None):
                 try:
-                    kinds.catch_up(game, events, texts)
+                    projector.catch_up(game, events, texts)
                 except CheckFailed:
                     continue
             elif game_id > last_game:

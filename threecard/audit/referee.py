@@ -12,7 +12,7 @@ from threecard.cards.limits import MAX_NAME, MAX_REASON, check_text
 from threecard.errors import BadInput, Conflict
 from threecard.games.events import encode
 from threecard.games.game import BadSignature, FalseClaim, Game
-from threecard.games.kinds import kind_of, later_format
+from threecard.games.projector import kind_of, later_format
 from threecard.ledger.records import (
     GENESIS,
     Entry,

@@ -11,7 +11,7 @@ from threecard.audit.referee import Referee
 from threecard.audit.snapshot import ByGame, Row, Snapshot
 from threecard.audit.verdict import Finding, Problem, Tally, finding, missing_games
 from threecard.games.game import Game
-from threecard.games.kinds import project
+from threecard.games.projector import project
 from threecard.games.read_models import Listing, Scores
 from threecard.ledger.records import EventRow, LeafRow, format_time
 from threecard.ledger.texts import SaltedText

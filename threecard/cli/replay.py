@@ -142,7 +142,7 @@ def _as_json(
 
 def _hands_after_each(lines: "Sequence[EventLine]") -> Iterator[list[list[str]] | None]:
     """The hands on the table after each event; None from the first that cannot be applied."""
-    from threecard.games.kinds import project
+    from threecard.games.projector import project
     from threecard.ledger.files import event_row
 
     game = project(list(map(event_row, lines)))

@@ -17,7 +17,7 @@ from threecard.client.hands import ToldHands
 from threecard.client.journal import Entry, Joining, Journal
 from threecard.client.receipts import ReceiptKeeper
 from threecard.errors import BadInput, Conflict, NotFound
-from threecard.games.moves import PlayerMove, Sit
+from threecard.games.commands import PlayerCommand, Sit
 from threecard.ledger.files import header_line
 from threecard.ledger.notes import VerifierKey
 from threecard.ledger.texts import SALT_BYTES
@@ -39,7 +39,7 @@ class Chair:
         self._journal: Journal | None = None
         self._signer: Ed25519PrivateKey | None = None
 
-    def signed(self, move: PlayerMove) -> dict[str, Any]:
+    def signed(self, move: PlayerCommand) -> dict[str, Any]:
         """A move's fields as they are sent: with a signature, at a table that takes one."""
         game = self.receipts.game
         seen = self.receipts.rows[0].hash if isinstance(move, Sit) else game.head

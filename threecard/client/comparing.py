@@ -7,7 +7,7 @@ from threecard.audit.anchors import Anchors, Held, check_reach, check_signatures
 from threecard.audit.caveats import Caveat
 from threecard.audit.verdict import Problem, Verdict, finding, note
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
-from threecard.house.witnessed import await_quorum
+from threecard.house.signing.witnessed import await_quorum
 from threecard.ledger.merkle import check_consistency
 from threecard.ledger.notes import Checkpoint
 

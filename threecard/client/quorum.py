@@ -7,7 +7,7 @@ from threecard.audit.anchors import Anchors
 from threecard.client.api import Client
 from threecard.client.receipts import ReceiptKeeper
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound
-from threecard.house.witnessed import QUORUM_SECONDS, pauses
+from threecard.house.signing.witnessed import QUORUM_SECONDS, pauses
 from threecard.ledger.notes import Checkpoint
 
 

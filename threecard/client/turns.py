@@ -12,7 +12,7 @@ from threecard.client.choosers import LEAVE, Chooser, Prospect, Stake
 from threecard.client.conduct import Instant
 from threecard.client.journal import HandTold, MoveAnswered, MoveSent, SeedDrawn
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
-from threecard.games import moves
+from threecard.games import commands
 from threecard.games.game import Game
 from threecard.games.views import StoredGame
 
@@ -96,9 +96,9 @@ class Turns:
             # Never a second decision for one turn, or the house could take its pick.
             self._send(attempt.move)
         elif chair.is_leaving:
-            self._make(moves.Leave(player=seat, round=number))
+            self._make(commands.Leave(player=seat, round=number))
         elif game.awaits(seat) == "reveal":
-            self._make(moves.Reveal(player=seat, round=number, seed=chair.conduct.seeds[number]))
+            self._make(commands.Reveal(player=seat, round=number, seed=chair.conduct.seeds[number]))
         elif self._has_cards(game, number):
             return self._choose(game, table, number)
         return True
@@ -111,12 +111,12 @@ class Turns:
                 chair.note(SeedDrawn(number, secret_seed()))
             commitment = commitment_to(chair.conduct.seeds[number])
             wager = choice._asdict()
-            self._make(moves.Commit(player=seat, round=number, commitment=commitment, **wager))
+            self._make(commands.Commit(player=seat, round=number, commitment=commitment, **wager))
         elif choice == LEAVE:
             chair.is_leaving = True
         elif choice:
             turn = None if choice == "look" else table.turn
-            self._make(moves.Act(player=seat, round=number, turn=turn, action=choice))
+            self._make(commands.Act(player=seat, round=number, turn=turn, action=choice))
         return choice is not None
 
     def _prospect(self, game: Game, table: StoredGame) -> Prospect:
@@ -155,7 +155,7 @@ class Turns:
         self._vain_asks += 1
         return False
 
-    def _make(self, move: moves.PlayerMove) -> None:
+    def _make(self, move: commands.PlayerCommand) -> None:
         route = type(move).__name__.lower()
         self._send(MoveSent(route, self._chair.signed(move), self._version))
 

@@ -13,9 +13,9 @@ from threecard.cards.ranking import Judge
 from threecard.cards.rules import Rules
 from threecard.cards.shuffles import CHOSEN
 from threecard.errors import BadInput, Conflict
+from threecard.games.commands import Command, Context, Outages, PlayerCommand
 from threecard.games.events import Event
 from threecard.games.moments import Line
-from threecard.games.moves import Move, Occasion, Outages, PlayerMove
 from threecard.games.read_models import Listing, Standing
 from threecard.games.views import DeckKind, Phase, SeatView, Situation, Status, StoredGame
 from threecard.ledger.records import GENESIS, EventRow
@@ -146,11 +146,11 @@ class Game(ABC):
         return copy_of(self)
 
     @abstractmethod
-    def respond(self, move: Move, occasion: Occasion) -> Append:
+    def respond(self, move: Command, context: Context) -> Append:
         """Advance by a request, and by the house's own moves until the game is at rest."""
 
     @abstractmethod
-    def to_sign(self, move: PlayerMove) -> bytes | None:
+    def to_sign(self, move: PlayerCommand) -> bytes | None:
         """What a player signs to make this move now, or None if this kind has no signatures."""
 
     def hand_to_sign(self, round_number: int, player: int, cards: Sequence[str]) -> bytes | None:

@@ -10,7 +10,7 @@ from threecard.ledger.records import Entry
 from threecard.ledger.texts import SaltedText
 
 
-class Wishes(NamedTuple):
+class Settings(NamedTuple):
     """A game's settings as they were asked for. None leaves one to the kind of game."""
 
     play: str | None = None
@@ -30,7 +30,7 @@ class Wishes(NamedTuple):
     invite_only: bool = False
 
 
-class Chance(NamedTuple):
+class Randomness(NamedTuple):
     """All that is left to chance in games away from a table."""
 
     algorithm: str  # A shuffle's name, which goes with `seeds`; or STACKED, with `cards`.
@@ -39,7 +39,7 @@ class Chance(NamedTuple):
     salts: Iterator[bytes]
 
 
-class Begun(NamedTuple):
+class StartedGame(NamedTuple):
     """A game that has no number yet, with its first append."""
 
     game: Game
@@ -55,8 +55,8 @@ class Plan(ABC):
     shuffles_per_game: int
 
     @abstractmethod
-    def play_out(self, names: Sequence[str], chance: Chance) -> Begun:
+    def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
         """A whole game away from a table. Where there are decisions, the house's bots make them."""
 
     @abstractmethod
-    def open_table(self, origin: str, house_seed: str) -> Begun: ...
+    def open_table(self, origin: str, house_seed: str) -> StartedGame: ...

@@ -24,7 +24,7 @@ from threecard.audit.verdict import (
 )
 from threecard.cards.limits import check_number
 from threecard.errors import CheckFailed, NotFound, Unavailable
-from threecard.games.kinds import project
+from threecard.games.projector import project
 from threecard.games.read_models import Totals
 from threecard.house.process_pool import shared_out, usable_cores
 from threecard.ledger.notes import Checkpoint

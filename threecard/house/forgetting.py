@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from threecard.cards.limits import clean_text
 from threecard.errors import CheckFailed, Conflict, NotFound, Unavailable
-from threecard.games import kinds
+from threecard.games import projector
 from threecard.games.read_models import is_unnamed
 from threecard.house import clock
 from threecard.house.finding import searchable
@@ -103,7 +103,7 @@ def _games_holding_for_good(
         yield from erasure.games_seating_for_good(log.transaction, spelling)
     for game_id in erasure.games_voided_for_good(log.transaction):
         with suppress(CheckFailed, Conflict, NotFound):  # The audit reports those.
-            void = kinds.load(log.events_of(game_id)).view(from_round=-1).void
+            void = projector.load(log.events_of(game_id)).view(from_round=-1).void
             if void and (_mentions(void.by, forms) or _mentions(void.reason, forms)):
                 yield game_id
 

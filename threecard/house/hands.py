@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from threecard.errors import CheckFailed, Conflict
-from threecard.games import kinds
+from threecard.games import projector
 from threecard.games.accounts import Accounts
 from threecard.games.read_models import unnamed
 from threecard.games.story import scorings
@@ -57,7 +57,7 @@ def _batches(database: Database, wanted: GameFilter) -> Iterator[list[int]]:
 def _hands(
     rows: list[EventRow], texts: list[SaltedText], wanted: GameFilter
 ) -> Iterator[PlayedHand]:
-    game = kinds.load(rows, texts=texts).view()
+    game = projector.load(rows, texts=texts).view()
     accounts = Accounts(game)
     for result, scoring in reversed(list(zip(game.rounds, scorings(rows), strict=True))):
         at = scoring.recorded_at

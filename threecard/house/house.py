@@ -20,9 +20,9 @@ from threecard.audit.verifying import (
 )
 from threecard.dates import When
 from threecard.errors import CheckFailed
-from threecard.games import kinds
+from threecard.games import projector
+from threecard.games.commands import Close, Command, VoidGame
 from threecard.games.moments import Moment
-from threecard.games.moves import Annul, Close, Move
 from threecard.games.story import moments_of
 from threecard.games.views import StoredGame
 from threecard.house import auditing, bulk, clock, feed, finding, forgetting, transfer
@@ -47,10 +47,10 @@ from threecard.store.database import Database
 from threecard.text import excerpt
 
 if TYPE_CHECKING:
-    from threecard.house.mirror import MirrorSource
-    from threecard.house.open_tables import OpenTables
-    from threecard.house.signing import Signer
-    from threecard.house.vouching import Voucher
+    from threecard.house.signing.mirror import MirrorSource
+    from threecard.house.signing.signer import Signer
+    from threecard.house.signing.vouching import Voucher
+    from threecard.house.tables.open_tables import OpenTables
 
 
 class House:
@@ -81,29 +81,29 @@ class House:
 
     @cached_property
     def _signer(self) -> "Signer":
-        from threecard.house.signing import Signer
+        from threecard.house.signing.signer import Signer
 
         return Signer(self._database, self._key_file)
 
     @cached_property
     def _open_tables(self) -> "OpenTables":
-        from threecard.house.open_tables import OpenTables
-        from threecard.house.seeds import SeedSeal
+        from threecard.house.tables.open_tables import OpenTables
+        from threecard.house.tables.seeds import SeedSeal
 
         return OpenTables(SeedSeal(self._signer.derive_key))
 
     @cached_property
     def _voucher(self) -> "Voucher":
-        from threecard.house.vouching import Voucher
+        from threecard.house.signing.vouching import Voucher
 
         return Voucher(self._database, self._signer, self._may_be_a_copy)
 
     def new_game(self, **settings: Unpack[GameSettings]) -> StoredGame:
         """Play a game and store it. It is durable when this returns."""
-        begun = plan_games(**settings).play()
+        started = plan_games(**settings).play()
         with self._database.writing() as writer:
-            writer.add_game(begun, clock.now())
-        return begun.game.view()
+            writer.add_game(started, clock.now())
+        return started.game.view()
 
     def new_games(
         self, count: int, *, progress: Progress = no_progress, **settings: Unpack[GameSettings]
@@ -113,15 +113,15 @@ class House:
 
     def void(self, game_id: int, *, by: str, reason: str) -> StoredGame:
         """Append a correction. The game stays in the log and leaves the scoreboard."""
-        return self._move(game_id, Annul(by=by, reason=reason))
+        return self._move(game_id, VoidGame(by=by, reason=reason))
 
     def close_table(self, game_id: int) -> StoredGame:
         """End a table after the round in play. One that names no play is abandoned at once."""
         return self._move(game_id, Close())
 
-    def _move(self, game_id: int, move: Move) -> StoredGame:
-        from threecard.house.requests import MakeMove
-        from threecard.house.transact import transact
+    def _move(self, game_id: int, move: Command) -> StoredGame:
+        from threecard.house.tables.requests import MakeMove
+        from threecard.house.tables.transact import transact
 
         self._require_store()
         if type(game_id) is not int or not 0 < game_id <= MAX_NUMBER:
@@ -139,7 +139,7 @@ class House:
         """A game rebuilt from its events, without the checks that `replay` makes."""
         with self._database.reading() as log:
             rows, texts = log.events_of(game_id), log.texts_of(game_id)
-        return kinds.load(rows, texts=texts).view()
+        return projector.load(rows, texts=texts).view()
 
     def events(self, game_id: int) -> list[EventLine]:
         """A game's events, as the lines of an export."""
@@ -150,7 +150,7 @@ class House:
         """A game's events in words, as far as event `up_to`. They are not checked."""
         with self._database.reading() as log:
             rows, texts = log.events_of(game_id)[:up_to], log.texts_of(game_id)
-        game = kinds.project(rows, texts=texts)
+        game = projector.project(rows, texts=texts)
         return moments_of(game, rows) if game else []
 
     def games(
@@ -312,7 +312,7 @@ class House:
         progress: Progress = no_progress,
     ) -> Verdict:
         """Check what is new in a server's log and, if the verdict is `ok`, store it here."""
-        from threecard.house.mirror import mirror
+        from threecard.house.signing.mirror import mirror
 
         anchors = read_anchors(None, key, policy)
         return mirror(self._database, self._open_tables, client, anchors, evidence, progress)

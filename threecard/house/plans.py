@@ -13,8 +13,8 @@ from threecard.cards.rules_file import AnyRules, load_rules
 from threecard.cards.shuffles import CHOSEN, MAX_CHOSEN_SEED, SECRET, read_chosen_seed, secret_seed
 from threecard.errors import BadInput
 from threecard.games.game import STACKED
-from threecard.games.kinds import plan_for
-from threecard.games.plans import Begun, Chance, Plan, Wishes
+from threecard.games.plans import Plan, Randomness, Settings, StartedGame
+from threecard.games.projector import plan_for
 from threecard.house import clock
 from threecard.ledger.texts import SALT_BYTES
 from threecard.store.new_games import NewGames
@@ -54,17 +54,17 @@ class Run(NamedTuple):
     names: tuple[str, ...]
     source: tuple[str, ...] | int | None  # An exact deck, the first chosen seed, or secret seeds.
 
-    def _chance(self, games_before: int) -> Chance:
+    def _randomness(self, games_before: int) -> Randomness:
         if isinstance(self.source, tuple):
-            return Chance(STACKED, iter(()), self.source, _SALTS)
+            return Randomness(STACKED, iter(()), self.source, _SALTS)
         if self.source is None:
-            return Chance(SECRET, iter(secret_seed, None), (), _SALTS)
+            return Randomness(SECRET, iter(secret_seed, None), (), _SALTS)
         first = self.source + games_before * self.plan.shuffles_per_game
-        return Chance(CHOSEN, map(str, count(first)), (), _SALTS)
+        return Randomness(CHOSEN, map(str, count(first)), (), _SALTS)
 
-    def play(self, games_before: int = 0) -> Begun:
+    def play(self, games_before: int = 0) -> StartedGame:
         """One game, in memory."""
-        return self.plan.play_out(self.names, self._chance(games_before))
+        return self.plan.play_out(self.names, self._randomness(games_before))
 
     def play_some(self, in_all: int, most: int, first_id: int, games_before: int) -> NewGames:
         """The next games of a run whose first one is expected to get `first_id`."""
@@ -72,8 +72,8 @@ class Run(NamedTuple):
         for number in range(games_before, min(games_before + most, in_all)):
             # A game that ends early leaves chosen seeds unused, and the next must not take them.
             if number == games_before or isinstance(self.source, int):
-                chance = self._chance(number)
-            games.add(self.plan.play_out(self.names, chance))
+                randomness = self._randomness(number)
+            games.add(self.plan.play_out(self.names, randomness))
         return games
 
 
@@ -105,7 +105,7 @@ def plan_games(
         check_number(rounds, range(1, 10_001), "rounds")
     seats, names = _read_seats(players, play)
     cards = None if deck is None else tuple(read_cards(deck))
-    wishes = Wishes(
+    settings = Settings(
         play,
         None if rules is None else load_rules(rules),
         seats,
@@ -120,7 +120,7 @@ def plan_games(
         pot_limit,
         *table,
     )
-    plan = plan_for(wishes)
+    plan = plan_for(settings)
     if seed is None:
         return Run(plan, names, cards)
     first = read_chosen_seed(seed)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from threecard.cards.limits import check_number
 from threecard.dates import When
 from threecard.errors import BadInput, CheckFailed
-from threecard.games import kinds
+from threecard.games import projector
 from threecard.games.read_models import Standing, shared_rounds, unnamed
 from threecard.house.finding import COUNTS, DAMAGED, check_play, read_period
 from threecard.ledger.records import MAX_NUMBER
@@ -100,7 +100,7 @@ def _tallied(log: LogReader, wanted: Narrowing, most_events: int) -> Iterator[St
                     "dates, or name a play.",
                     "since",
                 )
-            yield from (each._replace(key="") for each in kinds.load(rows).standings())
+            yield from (each._replace(key="") for each in projector.load(rows).standings())
 
 
 def _plus(one: Standing, other: Standing | None) -> Standing:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from threecard.games.moves import PlayerMove
-from threecard.house.live_house import LiveHouse
-from threecard.house.requests import Answer, Heartbeat, MakeMove, Request, SeeSeat
+from threecard.games.commands import PlayerCommand
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import Answer, Heartbeat, MakeMove, Request, SeeSeat
 from threecard.server import metrics
 from threecard.server.problems import Refusal
 
@@ -70,7 +70,7 @@ class Committer:
             for request, answer in self._queued():
                 if committing.done() or answer in judged:
                     continue
-                if type(request) is MakeMove and isinstance(request.move, PlayerMove):
+                if type(request) is MakeMove and isinstance(request.move, PlayerCommand):
                     judged.add(answer)
                     await self._refuse_if_hopeless(request, answer)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.records import MAX_NUMBER
 from threecard.server.gate import client_address

@@ -13,7 +13,7 @@ from types import FrameType
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threecard.errors import ThreecardError
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 from threecard.server.problems import no_storage, problem_response
 from threecard.server.protocol import Connections
 from threecard.server.settings import ServerSettings

@@ -18,7 +18,7 @@ from threecard.errors import (
     ThreecardError,
     Unavailable,
 )
-from threecard.house.requests import NotInvited, TooManyTables
+from threecard.house.tables.requests import NotInvited, TooManyTables
 from threecard.text import printable
 
 logger = logging.getLogger("threecard.server")

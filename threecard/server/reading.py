@@ -10,8 +10,8 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from threecard.cards.rules import PRESETS, Rules
 from threecard.errors import BadInput, NotFound
 from threecard.games.views import SeatView, Status, StoredGame
-from threecard.house.live_house import LiveHouse
-from threecard.house.requests import SeeSeat
+from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import SeeSeat
 from threecard.ledger.files import EventLine, event_line
 from threecard.ledger.records import MAX_NUMBER
 from threecard.results import Consistency, GameSummary, Score

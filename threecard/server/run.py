@@ -22,7 +22,7 @@ from threecard.audit.verifying import read_policy
 from threecard.cards.rules import Rules
 from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput, CheckFailed, Unavailable
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 from threecard.ledger.policy import Policy
 from threecard.server.settings import ENVIRONMENT_KEY, ServerSettings
 from threecard.text import excerpt, quoted

@@ -17,7 +17,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from threecard.errors import ThreecardError
-from threecard.house.live_house import PAGE, LiveHouse
+from threecard.house.tables.live_house import PAGE, LiveHouse
 from threecard.ledger.files import event_line, to_line
 from threecard.ledger.records import EventRow
 from threecard.server import metrics

@@ -10,7 +10,7 @@ from multiprocessing import parent_process
 from fastapi import Request
 
 from threecard.errors import ThreecardError
-from threecard.house.live_house import LiveHouse
+from threecard.house.tables.live_house import LiveHouse
 from threecard.server.committer import Committer
 from threecard.server.gate import RateLimit
 from threecard.server.settings import ServerSettings

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from threecard.cards.rules import Rules
 from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput
-from threecard.games import moves
+from threecard.games import commands
 from threecard.games.views import StoredGame
 from threecard.house import clock
 from threecard.house.plans import Run, TableTerms, plan_games
-from threecard.house.requests import Answer, MakeMove, OpenTable, Retry, StoreGame
+from threecard.house.tables.requests import Answer, MakeMove, OpenTable, Retry, StoreGame
 from threecard.results import Seat
 from threecard.server import bodies
 from threecard.server.bodies import Body, NewGame, NewTable, read_body
@@ -41,25 +41,25 @@ def _by_operator(body: type, **more: Any) -> dict[str, Any]:
 @router.post("/games/{id}/act", **_by_seat(bodies.ActRequest))
 async def act(request: Request, seat: Seated) -> Response:
     """Take one of the seat's options."""
-    return await _seat_move(request, seat, bodies.ActRequest, moves.Act)
+    return await _seat_move(request, seat, bodies.ActRequest, commands.Act)
 
 
 @router.post("/games/{id}/commit", **_by_seat(bodies.Commitment))
 async def commit(request: Request, seat: Seated) -> Response:
     """Commit to this round's seed."""
-    return await _seat_move(request, seat, bodies.Commitment, moves.Commit)
+    return await _seat_move(request, seat, bodies.Commitment, commands.Commit)
 
 
 @router.post("/games/{id}/reveal", **_by_seat(bodies.RevealRequest))
 async def reveal(request: Request, seat: Seated) -> Response:
     """Reveal this round's seed, once the seats have committed. The last reveal fixes the cards."""
-    return await _seat_move(request, seat, bodies.RevealRequest, moves.Reveal)
+    return await _seat_move(request, seat, bodies.RevealRequest, commands.Reveal)
 
 
 @router.post("/games/{id}/leave", **_by_seat(bodies.LeaveRequest))
 async def leave(request: Request, seat: Seated) -> Response:
     """Give up the seat, and any hand in play."""
-    return await _seat_move(request, seat, bodies.LeaveRequest, moves.Leave)
+    return await _seat_move(request, seat, bodies.LeaveRequest, commands.Leave)
 
 
 @router.post("/games", **_by_operator(NewGame, status=201))
@@ -79,7 +79,7 @@ async def new_game(request: Request) -> Response:
 async def void(request: Request, game_id: GameId) -> Response:
     """Append a correction to a game that is over."""
     body = await _body(request, bodies.VoidRequest)
-    move = moves.Annul(**body.given())
+    move = commands.VoidGame(**body.given())
     return await _show(request, await _move(request, game_id, move, _OPERATOR, body))
 
 
@@ -87,7 +87,7 @@ async def void(request: Request, game_id: GameId) -> Response:
 async def close(request: Request, game_id: GameId) -> Response:
     """End a table after the round in play. One that names no play is abandoned at once."""
     body = await _body(request, bodies.CloseRequest)
-    return await _show(request, await _move(request, game_id, moves.Close(), _OPERATOR, body))
+    return await _show(request, await _move(request, game_id, commands.Close(), _OPERATOR, body))
 
 
 @router.post(
@@ -125,7 +125,7 @@ async def take_seat(request: Request, game_id: GameId) -> Response:
     body = await _body(request, bodies.SeatRequest)
     fields = body.given()
     invitation = fields.pop("invitation", None)
-    answer = await _move(request, game_id, moves.Sit(**fields), _ANYONE, body, invitation)
+    answer = await _move(request, game_id, commands.Sit(**fields), _ANYONE, body, invitation)
     if answer.secret:
         worker_of(request).remember_seat(game_id, answer.secret, answer.player)
     seat = answer.verbatim or msgspec.json.encode(Seat(answer.player, answer.secret or ""))
@@ -183,7 +183,7 @@ def _retry(request: Request, who: str, body: object) -> Retry | None:
 
 
 async def _seat_move(
-    request: Request, seat: Sitter, kind: type[Body], move: type[moves.PlayerMove]
+    request: Request, seat: Sitter, kind: type[Body], move: type[commands.PlayerCommand]
 ) -> Response:
     body = await _body(request, kind)
     made = move(player=seat.player, **body.given())
@@ -194,7 +194,7 @@ async def _seat_move(
 async def _move(
     request: Request,
     game_id: int,
-    move: moves.Move,
+    move: commands.Command,
     who: str,
     body: object,
     invitation: str | None = None,

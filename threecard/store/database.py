@@ -19,7 +19,7 @@ from threecard.store.transaction import Transaction
 from threecard.store.writer import Writer
 from threecard.text import quoted
 
-Begun = TypeVar("Begun")
+StartedGame = TypeVar("StartedGame")
 
 _REVISION = select(schema.alembic_version)
 _READ_WAIT_SECONDS = 30
@@ -141,10 +141,10 @@ class Database:
     def _begin(
         self,
         engine: Engine,
-        begin: Callable[[Connection], Begun],
+        begin: Callable[[Connection], StartedGame],
         pooled: PoolProxiedConnection | None = None,
         may_retry: bool = True,
-    ) -> tuple[PoolProxiedConnection, Begun]:
+    ) -> tuple[PoolProxiedConnection, StartedGame]:
         pooled = pooled or engine.raw_connection()
         try:
             return pooled, begin(pooled.driver_connection)

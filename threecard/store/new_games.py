@@ -4,7 +4,7 @@ import marshal
 from itertools import repeat
 from typing import Any
 
-from threecard.games.plans import Begun
+from threecard.games.plans import StartedGame
 from threecard.games.read_models import Listing, Scores
 from threecard.ledger.records import GENESIS, EventRow, entry_of, plain_chain
 
@@ -35,8 +35,8 @@ class NewGames:
         self.first_id, self._at, self.scores, rows = state
         self.appends, self.texts, self.listing = marshal.loads(rows)
 
-    def add(self, begun: Begun) -> None:
-        game, entries, texts = begun
+    def add(self, started: StartedGame) -> None:
+        game, entries, texts = started
         rows = plain_chain(self.first_id + len(self.appends), 0, GENESIS, entries, repeat(self._at))
         game.stamp(rows)
         self.appends.append(rows)

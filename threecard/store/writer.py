@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import repeat
 
 from threecard.errors import CheckFailed
-from threecard.games.kinds import load
-from threecard.games.plans import Begun
+from threecard.games.plans import StartedGame
+from threecard.games.projector import load
 from threecard.ledger.records import GENESIS, EventRow, chain
 from threecard.ledger.texts import SaltedText
 from threecard.store import schema
@@ -35,12 +35,12 @@ class Writer:
         if texts:
             self.transaction.insert(schema.texts, [(rows[0].game_id, *text) for text in texts])
 
-    def add_game(self, begun: Begun, at: int) -> None:
+    def add_game(self, started: StartedGame, at: int) -> None:
         """Store a new game's first append under the next number."""
-        rows = chain(self.log.last_game + 1, 0, GENESIS, begun.entries, repeat(at))
-        begun.game.stamp(rows)
-        self.append(rows, begun.texts)
-        self.read_models.add(begun.game)
+        rows = chain(self.log.last_game + 1, 0, GENESIS, started.entries, repeat(at))
+        started.game.stamp(rows)
+        self.append(rows, started.texts)
+        self.read_models.add(started.game)
 
     def add_games(self, new: NewGames) -> None:
         self.flush()

@@ -1,0 +1,158 @@
+"""The events of log format 2. A key that does not apply is UNSET, and is not written."""
+
+from typing import ClassVar
+
+from msgspec import UNSET, UnsetType
+
+from threecard.cards.dealer_pays import Pays
+from threecard.cards.rules import Rules
+from threecard.games.events import Event, decoder_of
+
+FORMAT = 2
+
+
+class TableEvent(Event, frozen=True):
+    pass
+
+
+class GameStarted(TableEvent, frozen=True, kw_only=True):
+    format: int = FORMAT
+    play: str
+    players: int
+    hand_size: int
+    decks: int
+    jokers: int
+    rounds: int
+    reshuffle: bool
+    table: bool
+    rules: Rules
+    timeout: int | UnsetType = UNSET
+    wait: int | UnsetType = UNSET
+    invite_only: bool | UnsetType = UNSET
+    chips: int | UnsetType = UNSET
+    boot: int | UnsetType = UNSET
+    pot_limit: int | UnsetType = UNSET
+    pays: Pays | UnsetType = UNSET
+
+
+class PlayerJoined(TableEvent, frozen=True):
+    player: int
+    name: str | None
+    bot: bool
+    key: str | UnsetType = UNSET
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class SeedCommitted(TableEvent, frozen=True):
+    player: int
+    round: int
+    commitment: str
+    ante: int | UnsetType = UNSET
+    pair_plus: int | UnsetType = UNSET
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class WagerPlaced(TableEvent, frozen=True):
+    player: int
+    round: int
+    ante: int
+    pair_plus: int
+
+
+class RoundStarted(TableEvent, frozen=True):
+    round: int
+    players: tuple[int, ...]
+
+
+class SeedRevealed(TableEvent, frozen=True):
+    player: int
+    round: int
+    seed: str
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class PlayerActed(TableEvent, frozen=True):
+    player: int
+    round: int
+    turn: int
+    action: str
+    cost: int
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class SideshowSettled(TableEvent, frozen=True):
+    loser: int
+
+
+class PlayerLeft(TableEvent, frozen=True):
+    player: int
+    round: int
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class DeadlineMissed(TableEvent, frozen=True):
+    round: int
+    waiting_for: tuple[int, ...]
+
+
+class PlayerRemoved(TableEvent, frozen=True):
+    player: int
+
+
+class RoundCalledOff(TableEvent, frozen=True):
+    round: int
+    seed: str
+
+
+class DeckShuffled(TableEvent, frozen=True):
+    algorithm: str
+    seed: str
+
+
+class DeckStacked(TableEvent, frozen=True):
+    cards: tuple[str, ...]
+
+
+class CardDealt(TableEvent, frozen=True):
+    recurs: ClassVar[bool] = True
+
+    player: int
+    card: str
+
+
+class RoundScored(TableEvent, frozen=True):
+    round: int
+    winners: tuple[int, ...]
+    report: str
+    gains: tuple[int, ...] | UnsetType = UNSET
+
+
+class CloseRequested(TableEvent, frozen=True):
+    pass
+
+
+class GameEnded(TableEvent, frozen=True):
+    reason: str
+    wins: tuple[int, ...]
+    winners: tuple[int, ...]
+    chips: tuple[int, ...] | UnsetType = UNSET
+
+
+class GameAbandoned(TableEvent, frozen=True):
+    waiting_for: tuple[int, ...]
+    seed: None
+
+
+class GameVoided(TableEvent, frozen=True):
+    by: str
+    reason: str
+
+
+Signed = PlayerJoined | SeedCommitted | SeedRevealed | PlayerActed | PlayerLeft
+
+decode = decoder_of(TableEvent)

@@ -1,0 +1,180 @@
+"""What a game of format 2 knows: its seats, the round in play, and the rounds before."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from threecard.cards.card import fresh_deck
+from threecard.cards.ranking import judge_for
+from threecard.cards.shuffles import secret_shuffle
+from threecard.errors import Conflict
+from threecard.games.events import HOUSE, Event
+from threecard.games.game import Game, Hands, copy_of
+from threecard.games.read_models import unnamed
+from threecard.games.table.events import GameEnded, GameStarted
+from threecard.games.table.settings import PLAYS, check_settings
+from threecard.games.table.showdown import Outcome, ShowdownRound, Wager
+from threecard.games.views import Phase, RoundResult
+from threecard.ledger.records import EventRow
+
+# The move with which the present append must go on.
+Due = Literal["commitment", "player", "wager", "loser", "deck", "call-off"]
+
+_FAR_AHEAD = 60_000  # Milliseconds, and more than the clocks of two servers differ by.
+
+
+class SeatState(Struct, frozen=True, gc=False):
+    player: int
+    joined: int  # The number of its PlayerJoined.
+    key: str | None
+    bot: bool
+    chips: int  # As they stood before the round in play.
+    gone: Literal["left", "removed"] | None = None
+    sitting_out: bool = False
+    misses: int = 0
+    missed_round: int = 0  # That of its latest miss.
+    signed: int = 0  # The number of its latest signed move.
+    rounds: int = 0
+    wins: int = 0  # Rounds won or shared.
+    ties: int = 0  # Rounds shared.
+
+
+class ScoredRound(Struct):
+    number: int
+    played: ShowdownRound
+    hands: Hands
+    outcome: Outcome
+    report: str
+    chips: tuple[int, ...]  # After it.
+    shown: RoundResult | None = None  # Kept from when it was last shown.
+
+
+class TableState(Game):
+    setup: GameStarted
+    number = 1  # The present round's.
+    phase: Phase = "commit"
+    players: tuple[int, ...] = ()  # The round's seats, from RoundStarted on.
+    round: ShowdownRound | None = None  # In the act phase.
+    closing = False
+    ending: GameEnded | None = None
+    voided_in = 0  # The number of its GameVoided.
+    first_seed = last_seed = ""
+    # The numbers of the events with which the round, and the turn or phase, began.
+    round_began = turn_began = 0
+    had_enough = False  # Whether enough seats have, at some time, committed in this phase.
+    clock_started: int | None = None  # None until the append that restarts it is stamped.
+    phase_started: int | None = None
+
+    def __init__(self, setup: Event, origin: str = "") -> None:
+        if type(setup) is not GameStarted:
+            raise Conflict("A game begins with GameStarted.")
+        check_settings(setup)
+        self.setup, self.origin = setup, origin
+        self.play, self.judge = PLAYS[setup.play], judge_for(setup.rules)
+        self.fresh = fresh_deck(setup.decks, setup.jokers)
+        self.invite_only = bool(setup.invite_only)
+        self.due: Due | None = "commitment" if setup.table else "player"
+        self.seats: list[SeatState] = []
+        self.commitments: dict[int, str] = {}  # This round's, by player.
+        self.wagers: dict[int, Wager] = {}
+        self.reveals: dict[int, str] = {}
+        self.used_seeds: set[str] = set()  # Away from a table, seeds; else commitments to them.
+        self.history: list[ScoredRound] = []
+        self.called_off: dict[int, tuple[int, ...]] = {}  # By round, the seats that it lacked.
+        self.seq_of: dict[bytes, int] = {}  # By hash: the first event, and this round's.
+        self.deals: dict[int, bytes] = {}  # By round, the hash of its RoundStarted.
+        self.emitted: list[Event] = []  # By the move that is being made.
+
+    def copy(self) -> Self:
+        twin = copy_of(self)
+        twin.round = self.round and copy_of(self.round)
+        return twin
+
+    def stamp(self, rows: Sequence[EventRow]) -> None:
+        super().stamp(rows)
+        if not self.setup.table:
+            return
+        self.seq_of.update((row.hash, row.seq) for row in rows if type(row.seq) is int)
+        if self.phase == "reveal" and self.number not in self.deals:
+            self.deals[self.number] = self.head
+        if self.round_began > self.version - len(rows):
+            recent = range(self.round_began, self.version + 1)
+            self.seq_of = {h: seq for h, seq in self.seq_of.items() if seq == 1 or seq in recent}
+        self.clock_started = self._running_since(self.clock_started)
+        self.phase_started = self._running_since(self.phase_started)
+
+    def _running_since(self, started: int | None) -> int:
+        """A clock that was started far ahead of the latest event was wrong, and starts again."""
+        now = self.last_event_at
+        if type(started) is not int or (type(now) is int and started > now + _FAR_AHEAD):
+            return now
+        return started
+
+    def emit(self, event: Event) -> None:
+        self.emitted.append(event)
+        self.version += 1
+
+    def begin_turn(self) -> None:
+        """A turn or a phase begins with the latest event."""
+        self.turn_began, self.clock_started = self.version, None
+
+    def change_seat(self, player: int, **changes: object) -> None:
+        self.seats[player - 1] = replace(self.seats[player - 1], **changes)
+
+    @property
+    def at_rest(self) -> bool:
+        return self.status != "open" or (self.setup.table and self.due is None)
+
+    @property
+    def has_chips(self) -> bool:
+        return "chips" in self.play.SETTINGS
+
+    @property
+    def enough(self) -> int:
+        return self.play.PLAYERS[0]
+
+    @property
+    def present(self) -> list[SeatState]:
+        return [seat for seat in self.seats if not seat.gone]
+
+    @property
+    def able(self) -> list[SeatState]:
+        """The present seats that can pay for a round."""
+        price = self.play.price(self.setup)
+        return [seat for seat in self.seats if not seat.gone and seat.chips >= price]
+
+    @property
+    def committed(self) -> tuple[int, ...]:
+        return tuple(sorted(self.commitments.keys() - {HOUSE}))
+
+    @property
+    def waiting_for(self) -> tuple[int, ...]:
+        if self.round:
+            return (self.round.to_act,) if self.round.to_act else ()
+        if self.phase == "reveal":
+            return tuple(seat for seat in self.players if seat not in self.reveals)
+        awake = (seat.player for seat in self.able if not seat.sitting_out)
+        return tuple(player for player in awake if player not in self.commitments)
+
+    def may_know(self, player: int) -> list[int]:
+        played = self.round if self.status == "open" else None
+        return [player, *played.shown_to(player)] if played and player in played.seen else []
+
+    def name_of(self, seat: SeatState) -> str:
+        return self.texts.get((seat.joined, "name")) or unnamed(seat.player)
+
+    @property
+    def cards_needed(self) -> int:
+        return (len(self.players) + self.play.HAS_DEALER) * self.setup.hand_size
+
+    def shuffled_with(self, house_seed: str) -> list[str]:
+        """The round's cards, from the house's seed and those that were revealed."""
+        seeds = [house_seed, *(seed for _, seed in sorted(self.reveals.items()))]
+        return secret_shuffle(self.fresh, seeds, self.cards_needed)
+
+    def hands_from(self, cards: Sequence[str]) -> Hands:
+        assert self.round
+        order = self.round.order
+        return {seat: cards[at : self.cards_needed : len(order)] for at, seat in enumerate(order)}

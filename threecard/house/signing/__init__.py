@@ -1,0 +1,1 @@
+"""Who vouches for the log: its signing key, its witnesses and its mirrors."""

@@ -1,0 +1,241 @@
+"""Asking witnesses to cosign a checkpoint: the client's side of C2SP tlog-witness.
+
+POST URL/add-checkpoint    old SIZE \\n base64(hash) \\n …  \\n  checkpoint
+200                        signature lines
+409                        the size that the witness last cosigned, from which to prove again
+"""
+
+import asyncio
+import re
+import ssl
+from collections.abc import Callable, Iterator
+from enum import StrEnum, auto
+from queue import SimpleQueue
+from threading import Thread
+from typing import NamedTuple
+
+import httpx
+
+from threecard.addresses import certificates_for, proxy_for, read_url
+from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
+from threecard.house.signing.signer import Signer
+from threecard.ledger.notes import Checkpoint, Signature, hash_lines, parse_signatures
+from threecard.ledger.policy import Policy, Witness
+from threecard.text import excerpt, listed, quoted
+
+PATIENCE = 10.0  # Seconds for each witness, from looking up its name to its last byte.
+_MOST_BYTES = 128 * 1024
+_MOST_TRIES = 4  # Another signer of this log may move a witness between two of them.
+_HEADERS = {"Content-Type": "text/plain; charset=utf-8", "Accept-Encoding": "identity"}
+_ANOTHER_HISTORY = "it has cosigned another history of this log"
+_REFUSALS = {
+    400: "it calls the request malformed",
+    403: "it does not trust this log's key; its operator needs the output of `threecard key`",
+    404: "it does not know this log; check its URL, and that its operator has the log's key",
+    409: _ANOTHER_HISTORY,
+    422: _ANOTHER_HISTORY,
+    429: "it is being asked too often",
+}
+
+
+class Answered(StrEnum):
+    """How a witness answered, as the metrics label it."""
+
+    COSIGNED = auto()
+    REFUSED = auto()
+    INCONSISTENT = auto()  # It has cosigned something that this log does not extend.
+    OVERTAKEN = auto()  # Another signer of this log has shown it a newer checkpoint.
+    MALFORMED = auto()
+    TIMEOUT = auto()
+    UNREACHABLE = auto()
+
+
+class WitnessReply(NamedTuple):
+    """What came of asking a witness: its cosignature, or why there is none."""
+
+    witness: Witness
+    outcome: Answered
+    cause: str = ""
+    cosignature: Signature | None = None
+
+    def __str__(self) -> str:
+        return f"The witness {excerpt(self.witness.name)} did not cosign: {self.cause}."
+
+
+class _NoCosignature(Exception):
+    def __init__(self, outcome: Answered, cause: str) -> None:
+        self.outcome, self.cause = outcome, cause
+
+
+def _malformed(cause: str) -> _NoCosignature:
+    return _NoCosignature(Answered.MALFORMED, cause)
+
+
+class Panel:
+    """The witnesses of a policy that have an address. It remembers how far each has followed."""
+
+    def __init__(self, policy: Policy, signer: Signer) -> None:
+        self._policy, self._signer = policy, signer
+        self.witnesses = [each for each in policy.witnesses if each.url]
+        self._routes = {each: _Route(each) for each in self.witnesses}
+        self._sizes = dict.fromkeys(self.witnesses, 0)
+        if not policy.is_quorum([each.name for each in self.witnesses]):
+            lacking = listed(each.name for each in policy.witnesses if not each.url)
+            raise BadInput(
+                f"The policy's quorum cannot be gathered: it gives no URL for {excerpt(lacking)}.",
+                "policy",
+            )
+
+    def ask(self, checkpoint: Checkpoint) -> Iterator[WitnessReply]:
+        """Ask them all at once, and yield each reply as it comes."""
+        replies: SimpleQueue[WitnessReply | Exception] = SimpleQueue()
+
+        def run() -> None:
+            try:
+                asyncio.run(self._ask_all(checkpoint, replies.put))
+            except Exception as error:
+                replies.put(error)
+
+        # A thread, since the caller may be inside an event loop, and a name's lookup may hang.
+        Thread(target=run, daemon=True).start()
+        for _ in self.witnesses:
+            if isinstance(reply := replies.get(), Exception):
+                raise reply
+            yield reply
+
+    def cosigned(self, checkpoint: Checkpoint, replies: list[WitnessReply]) -> Checkpoint | None:
+        """The checkpoint with these replies' cosignatures, if they make the quorum."""
+        given = {each.witness.name: each.cosignature for each in replies if each.cosignature}
+        if not self._policy.is_quorum(given):
+            return None
+        return checkpoint.with_signatures(sorted(given.values()))
+
+    def no_quorum(self, replies: list[WitnessReply]) -> ThreecardError:
+        failures = sorted(each for each in replies if not each.cosignature)
+        is_fork = any(each.outcome == Answered.INCONSISTENT for each in failures)
+        summary = f"The checkpoint lacks the policy's quorum, which is {self._policy.needed()}."
+        return (CheckFailed if is_fork else Unavailable)("\n".join([summary, *map(str, failures)]))
+
+    async def _ask_all(self, signed: Checkpoint, deliver: Callable[[WitnessReply], None]) -> None:
+        async def ask(witness: Witness) -> None:
+            deliver(await self._ask(witness, signed))
+
+        await asyncio.gather(*map(ask, self.witnesses))
+
+    async def _ask(self, witness: Witness, signed: Checkpoint) -> WitnessReply:
+        route = self._routes[witness]
+        try:
+            async with asyncio.timeout(PATIENCE), route.connect() as http:
+                answer = await self._submit(http, witness, signed)
+            cosignature = _cosignature_in(answer, witness, signed)
+        except _NoCosignature as failure:
+            return WitnessReply(witness, failure.outcome, failure.cause)
+        except TimeoutError:
+            cause = f"it gave no whole answer in {PATIENCE:g} seconds"
+            return WitnessReply(witness, Answered.TIMEOUT, cause)
+        except ThreecardError:
+            raise  # The store has failed, not the witness.
+        except Exception as error:  # httpx lets the errors of TLS and SOCKS through as they are.
+            cause = (excerpt(error) or type(error).__name__).rstrip(".")
+            return WitnessReply(witness, Answered.UNREACHABLE, f"{route}: {cause}")
+        return WitnessReply(witness, Answered.COSIGNED, cosignature=cosignature)
+
+    async def _submit(self, http: httpx.AsyncClient, witness: Witness, signed: Checkpoint) -> str:
+        for _ in range(_MOST_TRIES):
+            old_size = self._sizes[witness] if self._sizes[witness] <= signed.size else 0
+            proof = hash_lines(self._signer.prove(old_size, signed.size))
+            request = f"old {old_size}\n{proof}\n{signed.note}"
+            async with http.stream("POST", self._routes[witness].url, content=request) as response:
+                status, answer = response.status_code, await _read(response)
+            if status == 200:
+                self._sizes[witness] = signed.size
+                return answer
+            its_size = int(answer) if re.fullmatch(r"[0-9]{1,20}\n?", answer) else None
+            # Another root of the same size may also get a 409, which need not name that size.
+            is_other_root = its_size is None and 0 < old_size == signed.size
+            if status != 409 or its_size == old_size or is_other_root:
+                raise _refusal(response, answer)
+            if its_size is None:
+                raise _malformed(f"it answered 409 with {quoted(answer)}, no size")
+            if its_size > signed.size:
+                raise self._ahead(its_size)
+            self._sizes[witness] = its_size
+        raise _NoCosignature(
+            Answered.REFUSED, f"it named another size {_MOST_TRIES} times in a row"
+        )
+
+    def _ahead(self, its_size: int) -> _NoCosignature:
+        if its_size <= (size := self._signer.size()):
+            cause = f"another signer has already shown it size {its_size:,}"
+            return _NoCosignature(Answered.OVERTAKEN, cause)
+        cause = f"it has cosigned this log at size {its_size:,}, but this store has only {size:,}"
+        return _NoCosignature(Answered.INCONSISTENT, cause)
+
+
+class _Route:
+    """Where a witness is, and the way there that the environment asks for."""
+
+    def __init__(self, witness: Witness) -> None:
+        try:
+            prefix = read_url(witness.url or "")
+        except BadInput:
+            name = excerpt(witness.name)
+            message = f"The URL of the witness {name} must look like https://example.org/path."
+            raise BadInput(message, "policy") from None
+        self.url = prefix.copy_with(raw_path=prefix.raw_path.rstrip(b"/") + b"/add-checkpoint")
+        self._certificates = certificates_for(prefix)
+        self._proxy = proxy_for(prefix)
+
+    def __str__(self) -> str:
+        way = f" through the proxy in {self._proxy.variable}" if self._proxy else ""
+        return f"{self.url.netloc.decode()} is not available{way}"
+
+    def connect(self) -> httpx.AsyncClient:
+        proxy = None
+        if self._proxy:
+            given = self._proxy.proxy
+            password = (given.auth[0].decode(), given.auth[1].decode()) if given.auth else None
+            place = httpx.URL(
+                scheme=given.url.scheme.decode(), host=given.url.host.decode(), port=given.url.port
+            )
+            proxy = httpx.Proxy(place, auth=password, ssl_context=given.ssl_context)
+        # Plain HTTP has no certificates to load. This context would trust nobody.
+        certificates = self._certificates or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        transport = httpx.AsyncHTTPTransport(verify=certificates, proxy=proxy)
+        return httpx.AsyncClient(transport=transport, headers=_HEADERS, timeout=None)
+
+
+async def _read(response: httpx.Response) -> str:
+    """The body as it was sent: nothing is decompressed."""
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) > _MOST_BYTES:
+            raise _malformed(f"its answer is over {_MOST_BYTES // 1024} KB")
+    return body.decode(errors="surrogateescape")
+
+
+def _refusal(response: httpx.Response, answer: str) -> _NoCosignature:
+    status = response.status_code
+    meaning = _REFUSALS.get(status, "it answered with an error")
+    if response.has_redirect_location:
+        meaning = f"it redirects to {excerpt(response.headers['location'])}, which is not followed"
+    words = f", {quoted(answer.strip())}" if answer.strip() else ""
+    outcome = Answered.INCONSISTENT if meaning == _ANOTHER_HISTORY else Answered.REFUSED
+    return _NoCosignature(outcome, f"{meaning} ({status}{words})")
+
+
+def _cosignature_in(answer: str, witness: Witness, checkpoint: Checkpoint) -> Signature:
+    """The one by the policy's key. A witness may sign with others too."""
+    try:
+        ours = [each for each in parse_signatures(answer) if each.claims(witness.key)]
+        checkpoint.with_signatures(ours).open([witness.key])
+    except BadInput as error:
+        raise _malformed(f"it answered {quoted(answer)}, and {error}") from None
+    except CheckFailed:
+        raise _malformed("its cosignature does not verify") from None
+    if not ours:
+        raise _malformed(f"it did not use the policy's key, {witness.key.label}")
+    if ours[0].time == 0:
+        raise _malformed("its cosignature has no time")
+    return ours[0]

@@ -1,0 +1,1 @@
+"""Live tables: requests, the commit that stores them, sealed seeds and deadlines."""
