@@ -1,8 +1,7 @@
 // The router. Each view fills the page, and works until its signal is aborted.
 
-import { addressPath } from "./lib/address.js";
+import { addressPath, mayLeave } from "./lib/navigation.js";
 import { element, notice } from "./lib/dom.js";
-import { mayLeave } from "./lib/leaving.js";
 import { showLobby } from "./views/lobby.js";
 import { showReplay } from "./views/replay.js";
 import { showTable } from "./views/table.js";

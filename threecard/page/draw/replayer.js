@@ -2,7 +2,7 @@
 
 import { button, element, field, fill, hint, panel, refill } from "../lib/dom.js";
 import { figure, isolated, rulesInWords } from "../lib/words.js";
-import { Scene } from "../play/scene.js";
+import { GameState } from "../play/state.js";
 import { outcome } from "./caption.js";
 import { EventList } from "./event-list.js";
 import { roundInWords } from "./round.js";
@@ -30,7 +30,7 @@ export class Replayer {
   /** `damage` is the fault that spoils the game, if any. `moved` hears where the viewer goes. */
   constructor({ events, account, damage, moved = () => {} }) {
     [this.#account, this.#damage, this.#moved] = [account, damage, moved];
-    const whole = new Scene(account);
+    const whole = new GameState(account);
     this.#list = new EventList(events, whole, damage, (place) => this.#jump(place));
     const stored = (title, text) => element("details", {}, element("summary", {}, title), text);
     this.node = element(
@@ -78,22 +78,22 @@ export class Replayer {
 
   show(wanted) {
     const place = Math.min(Math.max(wanted, 1), this.last);
-    const scene = new Scene(this.#account, place);
-    this.#table.draw(scene, { dealing: place === this.place + 1 });
+    const state = new GameState(this.#account, place);
+    this.#table.draw(state, { dealing: place === this.place + 1 });
     this.#slider.value = this.place = place;
     if (document.activeElement !== this.#roundField)
-      this.#roundField.value = scene.shown?.number ?? 1;
+      this.#roundField.value = state.shown?.number ?? 1;
     this.node.classList.toggle("past-damage", this.#damage?.seq <= place);
     const { seq, words, event } = this.#list.select(place);
     const halted =
-      scene.seq < place && scene.seq > 0 && ` · the table stays as at event ${scene.seq}`;
+      state.seq < place && state.seq > 0 && ` · the table stays as at event ${state.seq}`;
     const count = `Event ${seq} of ${this.#list.lastSeq}`;
     refill(this.#now, element("span", { class: "detail" }, count, halted, " "), words);
-    refill(this.#round, roundInWords(scene));
+    refill(this.#round, roundInWords(state));
     // The latest move is at the bottom, and a result at the top.
-    this.#round.scrollTop = scene.result ? 0 : this.#round.scrollHeight;
+    this.#round.scrollTop = state.result ? 0 : this.#round.scrollHeight;
     fill(this.#record, event ? JSON.stringify(event, null, 1) : "It is not there.");
-    fill(this.#report, scene.result?.report ?? "This round has not been scored yet.");
+    fill(this.#report, state.result?.report ?? "This round has not been scored yet.");
   }
 
   #goToRound() {

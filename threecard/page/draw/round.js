@@ -11,24 +11,24 @@ function list(title, items) {
   return element("div", {}, element("h3", {}, title), element("ul", { "aria-label": title }, rows));
 }
 
-export function roundInWords(scene) {
-  const { result, steps, shown } = scene;
+export function roundInWords(state) {
+  const { result, steps, shown } = state;
   const moves = list(
     "Moves",
-    steps.map((step) => stepInWords(step, scene)),
+    steps.map((step) => stepInWords(step, state)),
   );
   if (!result) {
-    const state = shown?.calledOff ? "It was called off." : "It has not been scored yet.";
-    return moves ?? element("p", { class: "detail" }, state);
+    const why = shown?.calledOff ? "It was called off." : "It has not been scored yet.";
+    return moves ?? element("p", { class: "detail" }, why);
   }
   const hands = [...shown.hands].map(([player, hand]) => [
-    element("strong", {}, scene.nameOf(player)),
-    `: ${handInWords(hand, scene.settings.rules)}`,
+    element("strong", {}, state.nameOf(player)),
+    `: ${handInWords(hand, state.settings.rules)}`,
     countingInWords(hand) && element("span", { class: "detail" }, ` (${countingInWords(hand)})`),
   ]);
   const gains = [...(result.gains ?? [])].map(
-    ([seat, gain]) => `${scene.nameOf(seat)} ${signed(gain)}`,
+    ([seat, gain]) => `${state.nameOf(seat)} ${signed(gain)}`,
   );
-  const payouts = [...payoutsInWords(scene), gains.length > 0 && `In all: ${gains.join(", ")}`];
+  const payouts = [...payoutsInWords(state), gains.length > 0 && `In all: ${gains.join(", ")}`];
   return [list("Result", payouts.filter(Boolean)), list("Hands", hands), moves];
 }

@@ -32,36 +32,36 @@ export class Seat {
   }
 
   /** `told` is a hand that only the viewer has been shown. Returns the cards newly laid down. */
-  draw(scene, own, told) {
+  draw(state, own, told) {
     const { player } = this;
-    const seat = scene.seat(player);
+    const seat = state.seat(player);
     const isDealer = player === DEALER;
     const states = {
       empty: !seat && !isDealer,
       dealer: isDealer,
       mine: !isDealer && player === own,
-      winner: scene.result?.winners.includes(player),
-      champion: scene.status === "ended" && scene.ending.winners.includes(player),
-      turn: !isDealer && scene.inTurn === player,
-      out: seat && (seat.out || seat.gone || (scene.isBetting && !seat.inRound)),
+      winner: state.result?.winners.includes(player),
+      champion: state.status === "ended" && state.ending.winners.includes(player),
+      turn: !isDealer && state.inTurn === player,
+      out: seat && (seat.out || seat.gone || (state.isBetting && !seat.inRound)),
     };
     for (const [name, holds] of Object.entries(states)) this.node.classList.toggle(name, !!holds);
-    const open = scene.handOf(player);
+    const open = state.handOf(player);
     const hand = open.cards.length ? open : told;
-    refill(this.#plate, seat ? plate(scene, seat, own) : label(isDealer ? "Dealer" : "Empty seat"));
-    refill(this.#note, seat ? note(scene, seat) : open.category);
-    const hasCards = scene.isBetting && (isDealer || seat?.inRound);
-    return this.#lay(scene, hand ?? { cards: hasCards ? this.slots.map(() => FACE_DOWN) : [] });
+    refill(this.#plate, seat ? plate(state, seat, own) : label(isDealer ? "Dealer" : "Empty seat"));
+    refill(this.#note, seat ? note(state, seat) : open.category);
+    const hasCards = state.isBetting && (isDealer || seat?.inRound);
+    return this.#lay(state, hand ?? { cards: hasCards ? this.slots.map(() => FACE_DOWN) : [] });
   }
 
-  #lay(scene, { cards, counted: three }) {
+  #lay(state, { cards, counted: three }) {
     const laid = [];
     this.slots.forEach((slot, place) => {
       const card = cards[place];
       const playsAs = three?.find((each) => each.place === place)?.card;
       const standIn = playsAs !== card && playsAs;
       slot.classList.toggle("spare", Boolean(three) && !playsAs);
-      const [before, now] = [this.#laid[place], { card, standIn, round: scene.shown?.number }];
+      const [before, now] = [this.#laid[place], { card, standIn, round: state.shown?.number }];
       if (JSON.stringify(before) === JSON.stringify(now)) return;
       this.#laid[place] = now;
       fill(
@@ -85,46 +85,46 @@ function label(name) {
   return element("bdi", { class: "name", title: name }, name);
 }
 
-function plate(scene, { player, name, key, bot, wins, chips }, own) {
-  const { format, table } = scene.settings;
+function plate(state, { player, name, key, bot, wins, chips }, own) {
+  const { format, table } = state.settings;
   const saysBot = /^Bot \d+$/.test(name);
   const tags = [
     player === own && "you",
     bot && !saysBot && "bot",
     format > 1 && table && !key && "unsigned",
   ];
-  const [score, unit] = scene.hasChips ? [chips, "chip"] : [wins, "win"];
+  const [score, unit] = state.hasChips ? [chips, "chip"] : [wins, "win"];
   const scoring = { class: `score ${unit}s`, role: "img", "aria-label": counted(score, unit) };
   return [
     element("span", { class: "number", "aria-hidden": "true" }, player),
     label(name ?? `Player ${player}`),
     tags.map((text) => text && element("span", { class: `tag ${text}` }, text)),
-    (scene.hasChips || wins > 0) && element("span", scoring, figure(score)),
+    (state.hasChips || wins > 0) && element("span", scoring, figure(score)),
   ];
 }
 
-function note(scene, seat) {
-  if (scene.isBetting && seat.inRound) return inPlay(scene, seat);
-  const between = !scene.ending && betweenRounds(scene, seat);
-  if (!scene.result || !seat.inRound) return between || (seat.gone && "left");
-  const { winners, gains } = scene.result;
+function note(state, seat) {
+  if (state.isBetting && seat.inRound) return inPlay(state, seat);
+  const between = !state.ending && betweenRounds(state, seat);
+  if (!state.result || !seat.inRound) return between || (seat.gone && "left");
+  const { winners, gains } = state.result;
   const { player, out } = seat;
   const prize = gains ? signed(gains.get(player)) : winners.length > 1 ? "Tied" : "Winner";
   const lead = winners.includes(player) ? element("strong", {}, `★ ${prize}`) : gains && prize;
-  const worth = out && out !== "lose" ? OUT[out] : scene.handOf(player).category;
+  const worth = out && out !== "lose" ? OUT[out] : state.handOf(player).category;
   return [lead && [lead, " · "], worth, between && element("span", { class: "next" }, between)];
 }
 
-function betweenRounds(scene, { gone, canPay, sittingOut, committed, bot }) {
+function betweenRounds(state, { gone, canPay, sittingOut, committed, bot }) {
   if (gone) return gone.removed ? "removed" : "left";
   if (!canPay) return "out of chips";
-  if (scene.isBetting) return sittingOut ? "sitting out" : "in next round";
+  if (state.isBetting) return sittingOut ? "sitting out" : "in next round";
   return committed ? !bot && "ready" : sittingOut && "sitting out";
 }
 
-function inPlay(scene, { out, chips, seen, steps, staked }) {
+function inPlay(state, { out, chips, seen, steps, staked }) {
   if (out) return OUT[out];
-  if (scene.hasDealer) {
+  if (state.hasDealer) {
     const played = steps.some(({ word }) => word === "play");
     return `${played ? "plays" : "wagers"} ${figure(staked)}`;
   }

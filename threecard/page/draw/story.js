@@ -1,4 +1,4 @@
-// A game's events, steps and payouts, in words. `game` is a Scene.
+// A game's events, steps and payouts, in words. `game` is a GameState.
 
 import { counted, figure, isolated, listed } from "../lib/words.js";
 import { DEALER, isCard, isObject, isWithin, JOKER } from "../proof/format.js";
@@ -126,8 +126,8 @@ export function payoutsInWords(game) {
     const paid = [...payouts].map(
       ([player, each]) => `${game.nameOf(player)}: ${wagersInWords(each)}`,
     );
-    const state = dealerQualifies ? "qualifies" : "has less than queen high, and does not qualify";
-    return [`${game.nameOf(DEALER)} ${state}`, ...paid];
+    const how = dealerQualifies ? "qualifies" : "has less than queen high, and does not qualify";
+    return [`${game.nameOf(DEALER)} ${how}`, ...paid];
   }
   if (!pots) {
     const verb = winners.length === 1 ? "wins" : "tie for";

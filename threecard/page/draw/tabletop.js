@@ -21,16 +21,16 @@ export class Tabletop {
    * `own` is the viewer's seat, and `told` has by seat the hands that only the viewer knows.
    * `dealing` lets new cards fly.
    */
-  draw(scene, { own = 0, told = new Map(), dealing = false } = {}) {
-    this.node.hidden = !scene.settings;
-    if (!scene.settings) return;
-    this.#layOut(scene, own);
-    this.node.classList.toggle("scored", Boolean(scene.result));
-    this.node.classList.toggle("over", Boolean(scene.ending));
-    const laid = [...this.#seats].flatMap(([at, seat]) => seat.draw(scene, own, told.get(at)));
-    refill(this.#caption, caption(scene, own));
+  draw(state, { own = 0, told = new Map(), dealing = false } = {}) {
+    this.node.hidden = !state.settings;
+    if (!state.settings) return;
+    this.#layOut(state, own);
+    this.node.classList.toggle("scored", Boolean(state.result));
+    this.node.classList.toggle("over", Boolean(state.ending));
+    const laid = [...this.#seats].flatMap(([at, seat]) => seat.draw(state, own, told.get(at)));
+    refill(this.#caption, caption(state, own));
     this.#shrinkToFit();
-    if (dealing && !wantsStillness()) laid.forEach((card) => this.#move(card, scene.isBetting));
+    if (dealing && !wantsStillness()) laid.forEach((card) => this.#move(card, state.isBetting));
   }
 
   /** Call when the room for the felt has changed. */
@@ -49,13 +49,13 @@ export class Tabletop {
     for (const side of sides) side.classList.toggle("crowded", overflows(side));
   }
 
-  #layOut(scene, own) {
-    const players = placesAt(scene);
-    const [far, near] = seating(players, own, scene.hasDealer);
+  #layOut(state, own) {
+    const players = placesAt(state);
+    const [far, near] = seating(players, own, state.hasDealer);
     const layout = `${far} ${near} ${own}`;
     if (layout === this.#layout) return;
     [this.#layout, this.#size] = [layout, 0];
-    const seatOf = (at) => this.#seats.get(at) ?? new Seat(at, scene.settings.hand_size);
+    const seatOf = (at) => this.#seats.get(at) ?? new Seat(at, state.settings.hand_size);
     this.#seats = new Map([...far, ...near].map((at) => [at, seatOf(at)]));
     const crowd = this.#seats.size;
     this.node.dataset.crowd = crowd > 8 ? "many" : crowd > 4 ? "some" : crowd > 2 ? "few" : "two";
@@ -84,11 +84,11 @@ function overflows(side) {
 }
 
 /** The seats to draw. Numbers beyond the last seat are the empty places that a round still needs. */
-function placesAt(scene) {
-  const { seats, settings } = scene;
+function placesAt(state) {
+  const { seats, settings } = state;
   const taken = seats.filter((seat) => !seat.gone || seat.inRound).map((seat) => seat.player);
-  const needed = settings.table ? scene.playersNeeded : settings.players - seats.length;
-  const empty = scene.ending && settings.format > 1 ? [] : upTo(needed);
+  const needed = settings.table ? state.playersNeeded : settings.players - seats.length;
+  const empty = state.ending && settings.format > 1 ? [] : upTo(needed);
   return [...taken, ...empty.map((place) => seats.length + place)];
 }
 

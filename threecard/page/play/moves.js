@@ -1,4 +1,4 @@
-// Sending moves. Each is written down before it leaves, and its fate after, so that the witness can
+// Sending moves. Each is written down before it leaves, and its fate after, so that the watchdog can
 // hold the log to what was really done.
 
 import { canonical, commitmentTo } from "../proof/format.js";
@@ -22,19 +22,19 @@ export function identityOf(type, { round, player, turn, action, commitment, ante
 }
 
 export class Moves {
-  #sitting;
+  #client;
   #sent = new Set();
   #latest = new Map(); // By seat: its last move's round, and the seqs that it must fall between.
 
-  constructor(sitting) {
-    this.#sitting = sitting;
+  constructor(client) {
+    this.#client = client;
   }
 
   /** Whether a seat's move has yet to come back as an event. Its answer may be later still. */
   isPending(player) {
-    const { scene, events } = this.#sitting;
+    const { state, events } = this.#client;
     const move = this.#latest.get(player);
-    if (move?.round !== scene.round || scene.seq >= move.dueBy) return false;
+    if (move?.round !== state.round || state.seq >= move.dueBy) return false;
     const since = events.slice(move.after);
     return !since.some(({ type, data }) => isMove(type) && data?.player === player);
   }
@@ -46,8 +46,8 @@ export class Moves {
 
   /** `details` are the event's data but for the seat, the round and the signature. */
   async send(seat, type, details) {
-    const { scene } = this.#sitting;
-    const { round, seq } = scene;
+    const { state } = this.#client;
+    const { round, seq } = state;
     const data = { player: seat.player, round, ...details };
     // What was refused is tried again after the next event, which may be what it lacked.
     const identity = `${seq}/${identityOf(type, data)}`;
@@ -61,14 +61,14 @@ export class Moves {
     } catch (error) {
       move.dueBy = 0;
       // A conflict, such as with another tab's move or a deadline, is explained by its own event.
-      if (error.status !== 409) this.#sitting.refuse(error.message);
-      else if (!seat.bot) this.#sitting.refuseUnlessExplained(error.message, seq);
+      if (error.status !== 409) this.#client.refuse(error.message);
+      else if (!seat.bot) this.#client.refuseUnlessExplained(error.message, seq);
     }
-    this.#sitting.review();
+    this.#client.review();
   }
 
   async #deliver(seat, type, data) {
-    const { id, origin, events } = this.#sitting;
+    const { id, origin, events } = this.#client;
     const { player, cost, ...body } = data;
     if (seat.request?.key) {
       body.seen = events.at(-1).hash;
@@ -78,7 +78,7 @@ export class Moves {
     this.#record(type, data, "sent");
     const key = commitmentTo(`${seat.token}${canonical(body)}`);
     try {
-      const answer = await this.#sitting.post(ROUTES[type], body, { key, token: seat.token });
+      const answer = await this.#client.post(ROUTES[type], body, { key, token: seat.token });
       // A proxy's own page may come with a 200 too, but it would not know the game.
       if (answer?.game === id) this.#record(type, data, "accepted");
       return answer;
@@ -89,7 +89,7 @@ export class Moves {
   }
 
   #record(type, data, fate) {
-    const { memory } = this.#sitting;
+    const { memory } = this.#client;
     const key = `move/${identityOf(type, data)}`;
     const isForgotten = !memory.keys("seat/").length;
     if (!isForgotten && memory.get(key)?.fate !== "accepted") memory.set(key, { type, data, fate });

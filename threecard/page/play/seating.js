@@ -17,27 +17,27 @@ export function wishForBots(memory) {
 }
 
 export class Seating {
-  #sitting;
+  #client;
   #tab = newSecret();
   #busy = false;
   #refusedNames = [];
 
-  constructor(sitting) {
-    this.#sitting = sitting;
+  constructor(client) {
+    this.#client = client;
   }
 
   get isWanted() {
-    const { memory } = this.#sitting;
+    const { memory } = this.#client;
     return memory.seats.some((seat) => !seat.token) || Boolean(memory.get("wants-bots"));
   }
 
   /** Every tab sees a wish, but two that acted on it would each make a key and a request. */
   takeCharge() {
-    this.#sitting.memory.offer("seating-tab", this.#tab);
+    this.#client.memory.offer("seating-tab", this.#tab);
   }
 
   async takeNextSeat() {
-    const { memory } = this.#sitting;
+    const { memory } = this.#client;
     if (this.#busy || memory.get("seating-tab") !== this.#tab) return;
     this.#busy = true;
     let wish;
@@ -46,31 +46,31 @@ export class Seating {
       if (wish) await this.#ask(wish);
     } catch (error) {
       if (wish) memory.remove(`seat/${wish.key}`);
-      await this.#giveUp(wish, error).catch(({ message }) => this.#sitting.refuse(message));
+      await this.#giveUp(wish, error).catch(({ message }) => this.#client.refuse(message));
     }
     this.#busy = false;
-    this.#sitting.review();
+    this.#client.review();
   }
 
   #openWish() {
-    return this.#sitting.memory.seats.find((seat) => !seat.token);
+    return this.#client.memory.seats.find((seat) => !seat.token);
   }
 
   async #ask(wish) {
-    const { memory, houseKey } = this.#sitting;
+    const { memory, houseKey } = this.#client;
     if (houseKey && !memory.get("house-key")) memory.set("house-key", houseKey);
     wish.request ??= await this.#request(wish);
     memory.set(`seat/${wish.key}`, wish);
-    const seat = await this.#sitting.post("seats", wish.request, wish);
+    const seat = await this.#client.post("seats", wish.request, wish);
     if (!seat) return;
     const { player, token } = seat;
     memory.set(`seat/${wish.key}`, { ...wish, name: wish.request.name, player, token });
   }
 
   async #request({ name: chosen, bot }) {
-    const { id, origin, scene, events, memory } = this.#sitting;
+    const { id, origin, state, events, memory } = this.#client;
     const name = chosen || this.#spareName(bot);
-    const { play } = scene.settings;
+    const { play } = state.settings;
     if (!play) return { name };
     const invitation = memory.get("invitation");
     const request = { name, play, bot, ...(invitation && { invitation }) };
@@ -84,9 +84,9 @@ export class Seating {
   }
 
   #spareName(bot) {
-    const { scene, memory } = this.#sitting;
+    const { state, memory } = this.#client;
     const taken = [
-      ...scene.seats.map((seat) => seat.name),
+      ...state.seats.map((seat) => seat.name),
       ...memory.seats.map((seat) => seat.name),
       ...this.#refusedNames,
     ];
@@ -98,30 +98,30 @@ export class Seating {
 
   // The events may be behind the answers to this browser's own requests.
   get #lastSeat() {
-    const { scene, memory } = this.#sitting;
-    return Math.max(scene.seats.length, ...memory.seats.map((seat) => seat.player ?? 0));
+    const { state, memory } = this.#client;
+    return Math.max(state.seats.length, ...memory.seats.map((seat) => seat.player ?? 0));
   }
 
   get #isFull() {
-    const { scene } = this.#sitting;
-    return scene.present.length + this.#lastSeat - scene.seats.length >= scene.settings.players;
+    const { state } = this.#client;
+    return state.present.length + this.#lastSeat - state.seats.length >= state.settings.players;
   }
 
   async #isFullNow() {
-    const game = await this.#sitting.bulletin.read().catch(() => null);
+    const game = await this.#client.info.read().catch(() => null);
     const gone = game?.seats?.filter(({ state }) => state === "left" || state === "removed");
     return game?.names.length - (gone?.length ?? 0) >= game?.players;
   }
 
   #nextBot() {
-    const { memory } = this.#sitting;
+    const { memory } = this.#client;
     if (this.#isFull) memory.remove("wants-bots");
     else wishForSeat(memory, "", true);
     return this.#openWish();
   }
 
   async #giveUp(wish, error) {
-    const { memory } = this.#sitting;
+    const { memory } = this.#client;
     const isConflict = wish?.request && error.status === 409;
     // Someone else may have been quicker, to the name or to the last seat.
     const isFull = isConflict && (await this.#isFullNow());
@@ -130,7 +130,7 @@ export class Seating {
       return wishForSeat(memory, "", wish.bot);
     }
     memory.remove("wants-bots");
-    if (!isFull) this.#sitting.refuse(error.message);
-    else if (!wish.bot) this.#sitting.refuse("Someone else took the last seat first.");
+    if (!isFull) this.#client.refuse(error.message);
+    else if (!wish.bot) this.#client.refuse("Someone else took the last seat first.");
   }
 }

@@ -49,7 +49,7 @@ export function parsedProof(text) {
   return { index: BigInt(index), path: path.map(hashIn), checkpoint };
 }
 
-function parsedCheckpoint(note) {
+export function parsedCheckpoint(note) {
   const gap = note.lastIndexOf("\n\n");
   readable(gap > 0 && note.endsWith("\n") && !/[\0-\t\v-\x1f\p{Cs}]/u.test(note));
   const [origin, size, root, ...extensions] = note.slice(0, gap).split("\n");

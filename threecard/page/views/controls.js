@@ -4,7 +4,7 @@ import { serverNow } from "../lib/api.js";
 import * as dom from "../lib/dom.js";
 import { figure, minutesAndSeconds } from "../lib/words.js";
 import { usualWager } from "../play/bots.js";
-import { chosenName, nameInput } from "./name.js";
+import { chosenName, nameInput } from "./fields.js";
 import { adviceFor, atTheDeadline, statusOf } from "./prompts.js";
 
 const { button, element, field, form, mark, refill } = dom;
@@ -14,7 +14,7 @@ const RUNNING_OUT = 15_000;
 const titleOf = (action) => action[0].toUpperCase() + action.slice(1);
 
 export class Controls {
-  #sitting;
+  #client;
   #status = element("p", { class: "status", role: "status", tabindex: -1 }, "Connecting…");
   #advice = element("p", { class: "advice", "aria-live": "polite" });
   #clock = element("p", { class: "clock", role: "timer" });
@@ -30,14 +30,14 @@ export class Controls {
   #offers;
 
   /** `others` are buttons that the view owns: `skip`, and `bots` and `copy` for an empty table. */
-  constructor(sitting, others) {
-    this.#sitting = sitting;
+  constructor(client, others) {
+    this.#client = client;
     const press = (action) => () => {
       this.#pressed = action;
-      sitting.act(action);
+      client.act(action);
     };
-    const sit = () => this.#try(() => sitting.sit(chosenName(this.#name)));
-    const deal = () => this.#try(() => sitting.deal(sitting.scene.hasDealer && this.#wager()));
+    const sit = () => this.#try(() => client.sit(chosenName(this.#name)));
+    const deal = () => this.#try(() => client.deal(client.state.hasDealer && this.#wager()));
     this.#offers = {
       seat: form({ class: "row" }, sit, field("Your name", this.#name), this.#sit),
       ...others,
@@ -45,7 +45,7 @@ export class Controls {
       ...Object.fromEntries(
         ACTIONS.map((it) => [it, button("", press(it), { class: "action", name: it })]),
       ),
-      replay: element("a", { class: "button", href: `#/replay/${sitting.id}` }, "Replay"),
+      replay: element("a", { class: "button", href: `#/replay/${client.id}` }, "Replay"),
       again: element("a", { class: "button primary", href: "#/" }, "New game"),
     };
     this.#offer([]);
@@ -62,23 +62,23 @@ export class Controls {
     try {
       action();
     } catch (error) {
-      this.#sitting.refuse(error.message);
+      this.#client.refuse(error.message);
     }
   }
 
   /** Playing on costs the ante again, so that must be kept in hand. */
   #wager() {
-    const { scene, own } = this.#sitting;
-    const chips = scene.seat(own)?.chips ?? 0;
+    const { state, own } = this.#client;
+    const chips = state.seat(own)?.chips ?? 0;
     this.#ante.max = Math.floor(chips / 2);
     const ante = dom.wholeNumber(this.#ante, "The ante");
     this.#pairPlus.max = chips - 2 * ante;
     return { ante, pair_plus: dom.wholeNumber(this.#pairPlus, "With that ante, Pair Plus") };
   }
 
-  /** `shown` is the scene on the felt, which may be behind, and `hand` the viewer's own. */
+  /** `shown` is the state on the felt, which may be behind, and `hand` the viewer's own. */
   draw(shown, hand) {
-    const { scene: live, own, alarm, trouble, refusal, isConnected, mayPlay } = this.#sitting;
+    const { state: live, own, alarm, trouble, refusal, isConnected, mayPlay } = this.#client;
     refill(this.#problem, trouble ?? refusal);
     if (!isConnected) return;
     this.#consequence = mayPlay && shown.waiting ? atTheDeadline(shown, own) : "";
@@ -92,7 +92,7 @@ export class Controls {
     const isRoundsBehind =
       shown.shown && shown.shown !== live.shown && live.results.length > shown.results.length;
     const status = statusOf(shown.isBetting || !mayPlay || own ? shown : live, own);
-    const advice = adviceFor(shown, own, hand, this.#sitting.strength) || this.#visitorsNote(live);
+    const advice = adviceFor(shown, own, hand, this.#client.strength) || this.#visitorsNote(live);
     if (isRoundsBehind) this.#say("Catching up on rounds already played.", status);
     else this.#say(status, advice);
     this.#offer([...(isRoundsBehind ? ["skip"] : []), ...this.#choices(shown, live)]);
@@ -104,16 +104,16 @@ export class Controls {
   }
 
   #visitorsNote(live) {
-    const lacksInvitation = live.status === "open" && !this.#sitting.own && !this.#isInvited(live);
+    const lacksInvitation = live.status === "open" && !this.#client.own && !this.#isInvited(live);
     return lacksInvitation && "A seat here needs the link that its players were given.";
   }
 
   #isInvited({ settings }) {
-    return !settings.invite_only || Boolean(this.#sitting.memory.get("invitation"));
+    return !settings.invite_only || Boolean(this.#client.memory.get("invitation"));
   }
 
   #choices(shown, live) {
-    const { own, seating } = this.#sitting;
+    const { own, seating } = this.#client;
     if (live.ending) return shown.ending ? ["replay", "again"] : [];
     const seat = live.seat(own);
     mark(this.#sit, "busy", seating.isWanted);
@@ -129,10 +129,10 @@ export class Controls {
   }
 
   #dealing(shown, live, seat) {
-    const { moves, seating, routine } = this.#sitting;
+    const { moves, seating, autoplay } = this.#client;
     const isOpen = live.waiting?.step === "commit" && !seat.committed;
     const isSending =
-      moves.isPending(seat.player) || (seating.isWanted && routine.keptSeed(seat.player));
+      moves.isPending(seat.player) || (seating.isWanted && autoplay.keptSeed(seat.player));
     mark(this.#deal, "busy", isOpen && isSending);
     mark(this.#deal, "disabled", !isOpen || !(shown.waiting || seat.sittingOut));
     for (const wager of this.#wagers) wager.hidden = !live.hasDealer;
@@ -144,7 +144,7 @@ export class Controls {
 
   // What is not allowed just now keeps its place, so that nothing moves under a finger.
   #actions(shown) {
-    const { own, moves } = this.#sitting;
+    const { own, moves } = this.#client;
     const options = shown.options(own);
     const isDuel = shown.seats.filter((it) => it.inRound && !it.out && it.chips).length < 3;
     const comparing = isDuel || shown.play === "brag" ? "show" : "sideshow";
@@ -180,7 +180,7 @@ export class Controls {
   }
 
   tick() {
-    const left = this.#consequence ? this.#sitting.bulletin.deadline - serverNow() : NaN;
+    const left = this.#consequence ? this.#client.info.deadline - serverNow() : NaN;
     this.#clock.classList.toggle("urgent", left < RUNNING_OUT);
     const time = `Time left: ${minutesAndSeconds(left)}`;
     refill(this.#clock, !Number.isNaN(left) && `${time}. Then ${this.#consequence}.`);

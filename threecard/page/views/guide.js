@@ -13,11 +13,11 @@ const EXAMPLES = {
   "high card": "K♦ 8♣ 3♥",
 };
 
-export function guide(scene) {
-  const { settings } = scene;
-  const terms = scene.isPotGame
+export function guide(state) {
+  const { settings } = state;
+  const terms = state.isPotGame
     ? potGame(settings)
-    : scene.hasDealer
+    : state.hasDealer
       ? dealerGame(settings)
       : SHOWDOWN;
   const term = ([name, meaning]) => element("li", {}, element("strong", {}, name), " ", meaning);

@@ -1,6 +1,6 @@
 // A paged list that can be refreshed. Its page is kept in the address.
 
-import { addressQuery, amendAddress } from "../lib/address.js";
+import { addressQuery, amendAddress } from "../lib/navigation.js";
 import { button, element, hint, mark, notice, refill } from "../lib/dom.js";
 
 export class Listing {

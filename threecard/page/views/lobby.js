@@ -1,6 +1,6 @@
 // The lobby. The API has no stream of all games, so its lists are asked for again and again.
 
-import { addressQuery, amendAddress } from "../lib/address.js";
+import { addressQuery, amendAddress } from "../lib/navigation.js";
 import { get, getPage, pause } from "../lib/api.js";
 import * as dom from "../lib/dom.js";
 import { counted, dateAndTime, isolated, listed, playInWords, signed } from "../lib/words.js";

@@ -7,8 +7,7 @@ import { PLAY_NAMES } from "../lib/words.js";
 import { preferences, TableMemory } from "../play/memory.js";
 import { wishForBots, wishForSeat } from "../play/seating.js";
 import { newSecret } from "../proof/format.js";
-import { chosenName, nameInput } from "./name.js";
-import { tableLink } from "./share.js";
+import { chosenName, nameInput, tableLink } from "./fields.js";
 import { TableSettings } from "./table-settings.js";
 
 const PITCHES = {

@@ -1,4 +1,4 @@
-// The sitting plays as fast as the events come. The felt follows at a pace that a person can.
+// The client plays as fast as the events come. The felt follows at a pace that a person can.
 
 import { wantsStillness } from "../lib/dom.js";
 import { atChosenPace } from "../play/memory.js";
@@ -10,29 +10,29 @@ const A_RESULT = 3000;
 
 export class Pacer {
   seq = null; // The last event that is shown.
-  #sitting;
+  #client;
   #changed;
   #holding = null;
 
-  constructor(sitting, changed) {
-    this.#sitting = sitting;
+  constructor(client, changed) {
+    this.#client = client;
     this.#changed = changed;
   }
 
   get isBehind() {
-    return this.seq < this.#sitting.scene.seq;
+    return this.seq < this.#client.state.seq;
   }
 
   skip() {
     clearTimeout(this.#holding);
     this.#holding = null;
-    this.seq = this.#sitting.scene.seq;
+    this.seq = this.#client.state.seq;
   }
 
   /** Go on to the next event that needs a moment to itself. */
   advance() {
-    const { scene, events } = this.#sitting;
-    if (!this.seq || this.seq > scene.seq || scene.voided || this.#mustHurry) return this.skip();
+    const { state, events } = this.#client;
+    if (!this.seq || this.seq > state.seq || state.voided || this.#mustHurry) return this.skip();
     while (!this.#holding && this.isBehind) {
       const moment = atChosenPace(this.#momentFor(events[this.seq++], events[this.seq]));
       if (!moment) continue;
@@ -45,19 +45,19 @@ export class Pacer {
 
   // No one's turn is spent on watching earlier rounds, or on the last few seconds of a short one.
   get #mustHurry() {
-    const { scene, own, alarm } = this.#sitting;
-    const isRoundsBehind = this.seq < scene.current?.seq - 1;
-    const isAwaited = scene.awaits(own, "act") && (isRoundsBehind || scene.settings.timeout < 15);
+    const { state, own, alarm } = this.#client;
+    const isRoundsBehind = this.seq < state.current?.seq - 1;
+    const isAwaited = state.awaits(own, "act") && (isRoundsBehind || state.settings.timeout < 15);
     return document.hidden || Boolean(alarm) || isAwaited;
   }
 
   #momentFor({ type, data }, next) {
-    const { scene, own } = this.#sitting;
-    const seat = scene.seat(own);
+    const { state, own } = this.#client;
+    const seat = state.seat(own);
     switch (type) {
       case "CardDealt":
-        if (scene.hasChips || wantsStillness()) return 0;
-        return Math.min(SLOWEST_CARD, LONGEST_DEAL / scene.seats.length / scene.settings.hand_size);
+        if (state.hasChips || wantsStillness()) return 0;
+        return Math.min(SLOWEST_CARD, LONGEST_DEAL / state.seats.length / state.settings.hand_size);
       case "PlayerActed":
         return data.action === "look" || (data.player === own && !next) ? 0 : AN_ACTION;
       case "SideshowSettled":
@@ -66,7 +66,7 @@ export class Pacer {
       case "RoundCalledOff": {
         // A player has the result before them until they press Deal, unless it is the last.
         const setsThePace = seat && !seat.gone && seat.canPay && !seat.sittingOut;
-        if (next?.type === "GameEnded") return scene.round > 1 ? A_RESULT : 0;
+        if (next?.type === "GameEnded") return state.round > 1 ? A_RESULT : 0;
         return setsThePace ? 0 : A_RESULT;
       }
       default:

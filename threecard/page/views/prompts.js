@@ -11,76 +11,76 @@ const ENDS = {
   voided: "The game was voided.",
 };
 
-const namesOf = (scene, players) =>
+const namesOf = (state, players) =>
   listed(
-    players.map((player) => scene.nameOf(player)),
+    players.map((player) => state.nameOf(player)),
     3,
   );
 
-export function statusOf(scene, own) {
-  if (scene.ending) return ENDS[scene.status];
-  const seat = scene.seat(own);
-  const last = scene.isBetting && scene.steps.findLast(({ word }) => word !== "look");
-  const news = (last && stepInWords(scene, last, own)) || "";
-  if (!scene.waiting) return news || (scene.result ? "The round is over." : "Dealing…");
-  const { step, seats } = scene.waiting;
-  if (step === "seat") return `Waiting for ${counted(scene.playersNeeded, "more player")}.`;
-  if (scene.awaits(own, "act")) return `${news} Your turn.`.trim();
+export function statusOf(state, own) {
+  if (state.ending) return ENDS[state.status];
+  const seat = state.seat(own);
+  const last = state.isBetting && state.steps.findLast(({ word }) => word !== "look");
+  const news = (last && stepInWords(state, last, own)) || "";
+  if (!state.waiting) return news || (state.result ? "The round is over." : "Dealing…");
+  const { step, seats } = state.waiting;
+  if (step === "seat") return `Waiting for ${counted(state.playersNeeded, "more player")}.`;
+  if (state.awaits(own, "act")) return `${news} Your turn.`.trim();
   // The page reveals by itself, so there is nothing for the player to do.
-  if (scene.awaits(own, "reveal")) return "Shuffling…";
+  if (state.awaits(own, "reveal")) return "Shuffling…";
   if (seat?.canPay && !seat.gone && !seat.committed && step === "commit") {
-    return seat.sittingOut ? "You are sitting out." : `Press Deal to play round ${scene.round}.`;
+    return seat.sittingOut ? "You are sitting out." : `Press Deal to play round ${state.round}.`;
   }
   const lead = seat ? "" : "You are watching. ";
-  if (step === "act") return `${lead}${news} ${namesOf(scene, seats)} to play.`.trim();
-  if (step === "reveal") return `${lead}Waiting for ${namesOf(scene, seats)} to reveal.`;
+  if (step === "act") return `${lead}${news} ${namesOf(state, seats)} to play.`.trim();
+  if (step === "reveal") return `${lead}Waiting for ${namesOf(state, seats)} to reveal.`;
   // With too few committed, even those who sit out are needed.
-  const needed = scene.present.filter((it) => it.canPay && !it.committed).map((it) => it.player);
-  const people = seats.filter((player) => !scene.seat(player).bot);
+  const needed = state.present.filter((it) => it.canPay && !it.committed).map((it) => it.player);
+  const people = seats.filter((player) => !state.seat(player).bot);
   const awaited = [people, seats, needed].find((list) => list.length) ?? [];
-  return `${lead}Waiting for ${namesOf(scene, awaited)} to press Deal.`;
+  return `${lead}Waiting for ${namesOf(state, awaited)} to press Deal.`;
 }
 
 /** A line for someone who has never played. `hand` is the viewer's, once they have been told it. */
-export function adviceFor(scene, own, hand, strength) {
-  const seat = scene.seat(own);
+export function adviceFor(state, own, hand, strength) {
+  const seat = state.seat(own);
   if (!seat) return "";
-  if (scene.ending)
-    return scene.status === "ended" && scene.results.length ? standing(scene, seat) : "";
+  if (state.ending)
+    return state.status === "ended" && state.results.length ? standing(state, seat) : "";
   if (seat.gone?.removed) return "You missed three deadlines in a row, and lost your seat.";
   if (seat.gone) return "You have left the table.";
   if (!seat.canPay) return "You have too few chips for another round.";
-  if (scene.isBetting && seat.inRound && !seat.out) {
-    return scene.hasDealer
-      ? againstTheDealer(scene, hand, strength)
-      : inThePot(scene, seat, hand, strength);
+  if (state.isBetting && seat.inRound && !seat.out) {
+    return state.hasDealer
+      ? againstTheDealer(state, hand, strength)
+      : inThePot(state, seat, hand, strength);
   }
   if (seat.sittingOut) return "You missed a deadline. Press Deal between rounds to come back.";
-  if (scene.isBetting)
+  if (state.isBetting)
     return `You are ${seat.out ? "out of this round" : "in from the next round"}.`;
-  if (scene.results.length || !scene.awaits(own, "commit")) return "";
-  if (scene.hasDealer)
+  if (state.results.length || !state.awaits(own, "commit")) return "";
+  if (state.hasDealer)
     return "The ante is your stake. Pair Plus is a side bet on a pair or better.";
-  if (!scene.isPotGame) return "Everyone gets cards face up, and the best hand wins.";
-  return `Everyone puts ${figure(scene.settings.boot)} in the pot and gets cards face down.`;
+  if (!state.isPotGame) return "Everyone gets cards face up, and the best hand wins.";
+  return `Everyone puts ${figure(state.settings.boot)} in the pot and gets cards face down.`;
 }
 
-function standing(scene, own) {
-  const score = (seat) => (scene.hasChips ? seat.chips : seat.wins);
-  const place = 1 + scene.seats.filter((seat) => score(seat) > score(own)).length;
-  const held = counted(score(own), scene.hasChips ? "chip" : "win");
-  return `You finish with ${held}, in place ${place} of ${scene.seats.length}.`;
+function standing(state, own) {
+  const score = (seat) => (state.hasChips ? seat.chips : seat.wins);
+  const place = 1 + state.seats.filter((seat) => score(seat) > score(own)).length;
+  const held = counted(score(own), state.hasChips ? "chip" : "win");
+  return `You finish with ${held}, in place ${place} of ${state.seats.length}.`;
 }
 
-function againstTheDealer(scene, hand, strength) {
+function againstTheDealer(state, hand, strength) {
   if (!hand) return "Asking the house for your cards…";
   const isGood = hand.strength >= strength.judge(LEAST_WORTH_PLAYING).strength;
   const rule = isGood ? "Q-6-4 or better is worth playing." : "Below Q-6-4, folding loses less.";
-  return `You hold ${handInWords(hand, scene.settings.rules)}. ${rule}`;
+  return `You hold ${handInWords(hand, state.settings.rules)}. ${rule}`;
 }
 
-function inThePot(scene, { player, seen, chips }, hand, strength) {
-  const options = scene.options(player);
+function inThePot(state, { player, seen, chips }, hand, strength) {
+  const options = state.options(player);
   if (!seen && !chips) return "You are all in, and play for the pot as it then stood.";
   if (!seen) {
     const more = options.has("show") ? "Show ends the round." : "Raise doubles the stake.";
@@ -88,7 +88,7 @@ function inThePot(scene, { player, seen, chips }, hand, strength) {
   }
   if (!hand) return "Asking the house for your cards…";
   const share = Math.min(99, Math.round(100 * strength.shareBeaten(hand)));
-  const holding = `You hold ${handInWords(hand, scene.settings.rules)}: it beats about ${share}% of hands.`;
+  const holding = `You hold ${handInWords(hand, state.settings.rules)}: it beats about ${share}% of hands.`;
   const meanings = {
     accept: "If you accept, the weaker of you two folds.",
     show: "Show compares hands and ends the round.",
@@ -99,13 +99,13 @@ function inThePot(scene, { player, seen, chips }, hand, strength) {
   return `${holding} ${chips ? meaning : "You are all in."}`;
 }
 
-export function atTheDeadline(scene, own) {
-  const { step, seats } = scene.waiting;
-  if (scene.settings.format === 1) return "the table is abandoned";
+export function atTheDeadline(state, own) {
+  const { step, seats } = state.waiting;
+  if (state.settings.format === 1) return "the table is abandoned";
   if (step === "reveal") return "the round is called off";
-  if (step !== "act" && !scene.enoughCommitted) return "the table closes";
+  if (step !== "act" && !state.enoughCommitted) return "the table closes";
   const isOwn = seats.includes(own);
   if (step === "commit") return `the round starts without ${isOwn ? "you" : "them"}`;
-  const verb = scene.asker ? "refuse" : "fold";
-  return isOwn ? `you ${verb} and sit out` : `${scene.nameOf(seats[0])} ${verb}s`;
+  const verb = state.asker ? "refuse" : "fold";
+  return isOwn ? `you ${verb} and sit out` : `${state.nameOf(seats[0])} ${verb}s`;
 }

@@ -9,8 +9,8 @@ import { button, element, fill, heading, hint, notice } from "../lib/dom.js";
 import { eventsAfter } from "../lib/feed.js";
 import { settingsInWords } from "../lib/words.js";
 import { TableMemory } from "../play/memory.js";
-import { Scene } from "../play/scene.js";
-import { NOTES_ARRIVE_WITHIN, Witness } from "../play/witness.js";
+import { GameState } from "../play/state.js";
+import { NOTES_ARRIVE_WITHIN, Watchdog } from "../play/watchdog.js";
 import { verifierKey } from "../proof/checkpoints.js";
 import { Checks } from "../proof/checks.js";
 import { HOUSE_SIGNATURE } from "../proof/faults.js";
@@ -27,8 +27,8 @@ export async function showReplay(page, signal, id, place) {
   page.append(fill(title, element("div", {}, name)), body);
 
   const memory = new TableMemory(id);
-  const witness = new Witness(memory);
-  const haveRead = witness.beginReading();
+  const watchdog = new Watchdog(memory);
+  const haveRead = watchdog.beginReading();
   const [game, theirs] = await Promise.all([checkedGame(id, progress), get(`games/${id}/replay`)]);
   if (signal.aborted) return;
   const { events, checks } = game;
@@ -40,16 +40,16 @@ export async function showReplay(page, signal, id, place) {
   if (isLive)
     title.append(element("a", { class: "button", href: `#/table/${id}` }, "Go to the live table"));
 
-  const scene = new Scene(account);
-  if (!damage && witness.mayBeExplained(witness.objection(events, scene))) {
+  const state = new GameState(account);
+  if (!damage && watchdog.mayBeExplained(watchdog.objection(events, state))) {
     await pause(NOTES_ARRIVE_WITHIN);
     if (signal.aborted) return;
   }
-  const objection = !damage && witness.objection(events, scene);
+  const objection = !damage && watchdog.objection(events, state);
   const alarm = objection
     ? accusation(objection, forgetButton(memory))
     : warning(damage, game, theirs);
-  const notices = [fill(notice("alarm"), alarm), !damage && doubtNotice(witness, events, scene)];
+  const notices = [fill(notice("alarm"), alarm), !damage && doubtNotice(watchdog, events, state)];
   const replayer =
     events.length > 0 && new Replayer({ events, account, damage, moved: linker(id, signal) });
   const hands = () => memory.entries("hand/").map(([, hand]) => hand);
@@ -121,10 +121,10 @@ function warning(damage, { refusal }, theirs) {
 }
 
 /** What this browser remembers of playing the game and cannot account for, until it is cleared. */
-function doubtNotice(witness, events, scene) {
-  const [node, words] = [notice("doubt"), witness.doubt(events, scene)];
+function doubtNotice(watchdog, events, state) {
+  const [node, words] = [notice("doubt"), watchdog.doubt(events, state)];
   const clear = () => {
-    witness.dropDoubt(events);
+    watchdog.dropDoubt(events);
     fill(node);
   };
   return fill(node, words && doubt(words, button("Clear this notice", clear)));

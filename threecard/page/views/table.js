@@ -4,18 +4,17 @@ import { Evidence, receiptWithHands } from "../draw/evidence.js";
 import { Progress } from "../draw/progress.js";
 import { stepInWords } from "../draw/steps.js";
 import { Tabletop } from "../draw/tabletop.js";
-import { addressQuery } from "../lib/address.js";
+import { addressQuery, guardLeaving } from "../lib/navigation.js";
 import * as dom from "../lib/dom.js";
-import { guardLeaving } from "../lib/leaving.js";
 import { figure, playInWords, rulesInWords, settingsInWords } from "../lib/words.js";
 import { evidenceOf } from "../play/dispute.js";
 import { preferences } from "../play/memory.js";
-import { Scene } from "../play/scene.js";
-import { Sitting } from "../play/sitting.js";
+import { GameState } from "../play/state.js";
+import { TableClient } from "../play/client.js";
 import { Controls } from "./controls.js";
 import { guide } from "./guide.js";
 import { Pacer } from "./pacer.js";
-import { ShareLink } from "./share.js";
+import { ShareLink } from "./fields.js";
 import { accusation, doubt, forgetButton } from "./warning.js";
 
 const { button, element, hint, refill } = dom;
@@ -25,7 +24,7 @@ const UNSIGNED =
   "HTTPS or localhost, and old ones not at all.";
 
 export function showTable(page, signal, id) {
-  return new TableView(page, signal, id).sitting.follow();
+  return new TableView(page, signal, id).client.follow();
 }
 
 class TableView {
@@ -47,24 +46,24 @@ class TableView {
     // A reconnection checks the game again, but has the table to show meanwhile.
     const progress = (what, share) => {
       report(what, share);
-      if (!sitting.isConnected) dom.fill(this.#checking, node);
+      if (!client.isConnected) dom.fill(this.#checking, node);
     };
-    const sitting = (this.sitting = new Sitting(
+    const client = (this.client = new TableClient(
       id,
       signal,
       dom.sparingly(() => this.#draw(), signal),
       progress,
     ));
     const invited = addressQuery().get("invitation");
-    if (invited) sitting.memory.offer("invitation", invited);
-    this.pacer = new Pacer(sitting, () => signal.aborted || this.#draw());
-    this.share = new ShareLink(id, sitting.memory.get("invitation"));
-    const addBots = () => button("Fill the seats with bots", () => sitting.fillWithBots());
+    if (invited) client.memory.offer("invitation", invited);
+    this.pacer = new Pacer(client, () => signal.aborted || this.#draw());
+    this.share = new ShareLink(id, client.memory.get("invitation"));
+    const addBots = () => button("Fill the seats with bots", () => client.fillWithBots());
     const skip = () => {
       this.pacer.skip();
       this.#draw();
     };
-    this.controls = new Controls(sitting, {
+    this.controls = new Controls(client, {
       skip: button("Skip to now", skip),
       copy: this.share.copyButton("Copy the link"),
       bots: addBots(),
@@ -72,7 +71,7 @@ class TableView {
     this.moreBots = addBots();
     this.leave = button("Leave the table", () => this.#leave());
     this.moreBots.hidden = this.leave.hidden = true;
-    const hands = () => sitting.memory.entries("hand/").map(([, hand]) => hand);
+    const hands = () => client.memory.entries("hand/").map(([, hand]) => hand);
     this.evidence = new Evidence(id, signal, hands);
     dom.fill(page, this.#alarm, this.#doubt, this.#checking, this.#layOut(id));
     addEventListener("resize", () => this.#felt.refit(), { signal });
@@ -110,47 +109,47 @@ class TableView {
   }
 
   #draw() {
-    const { sitting, pacer } = this;
-    const { own, checks } = sitting;
+    const { client, pacer } = this;
+    const { own, checks } = client;
     const before = pacer.seq;
     pacer.advance();
-    const scene = pacer.isBehind ? new Scene(checks.account, pacer.seq) : sitting.scene;
-    const told = this.#toldIn(scene);
+    const state = pacer.isBehind ? new GameState(checks.account, pacer.seq) : client.state;
+    const told = this.#toldIn(state);
     this.#warn();
-    if (sitting.isConnected) refill(this.#checking);
-    this.controls.draw(scene, told.get(own));
-    this.#felt.draw(scene, { own, told, dealing: before > 0 });
-    const hands = own > 0 && scene.settings && scene.hasChips ? [sitting.witness.handsOutcome] : [];
-    if (sitting.isConnected) this.evidence.draw([...checks.outcomes, ...hands]);
-    if (scene.settings) this.#drawPanels(scene);
+    if (client.isConnected) refill(this.#checking);
+    this.controls.draw(state, told.get(own));
+    this.#felt.draw(state, { own, told, dealing: before > 0 });
+    const hands = own > 0 && state.settings && state.hasChips ? [client.watchdog.handsOutcome] : [];
+    if (client.isConnected) this.evidence.draw([...checks.outcomes, ...hands]);
+    if (state.settings) this.#drawPanels(state);
   }
 
-  /** The sitting puts a round's hands away once it is scored, and the felt may not be there yet. */
-  #toldIn(scene) {
-    const { told, own } = this.sitting;
-    if (!scene.settings || !scene.isBetting) return new Map();
-    const round = scene.shown.number;
+  /** The client puts a round's hands away once it is scored, and the felt may not be there yet. */
+  #toldIn(state) {
+    const { hands, own } = this.client;
+    if (!state.settings || !state.isBetting) return new Map();
+    const round = state.shown.number;
     const earlier = this.#told.round === round ? this.#told.hands : [];
-    this.#told = { round, hands: new Map([...earlier, ...told.to(own, round)]) };
+    this.#told = { round, hands: new Map([...earlier, ...hands.to(own, round)]) };
     return this.#told.hands;
   }
 
-  #drawPanels(scene) {
-    const { own, memory, mayPlay, scene: live } = this.sitting;
-    const { settings } = scene;
+  #drawPanels(state) {
+    const { own, memory, mayPlay, state: live } = this.client;
+    const { settings } = state;
     const isSeated = mayPlay && live.seat(own)?.gone === null;
     const hasRoom = live.present.length < settings.players && live.waiting?.step !== "seat";
     this.moreBots.hidden = !(isSeated && hasRoom);
     this.leave.hidden = !(isSeated && settings.format > 1);
-    dom.mark(this.moreBots, "busy", this.sitting.seating.isWanted);
+    dom.mark(this.moreBots, "busy", this.client.seating.isWanted);
     dom.mark(this.leave, "busy", memory.get("leaving"));
     refill(this.#game, playInWords(settings.play, settings.rules.name));
     refill(this.#settings, settingsInWords(settings));
     refill(this.#rules, rulesInWords(settings.rules));
     refill(this.#signing, signingInWords(live, live.seat(own)));
-    refill(this.#guide, guide(scene));
-    refill(this.#score, scoreTable(scene));
-    const story = scene.steps.map((step) => stepInWords(scene, step, own)).filter(Boolean);
+    refill(this.#guide, guide(state));
+    refill(this.#score, scoreTable(state));
+    const story = state.steps.map((step) => stepInWords(state, step, own)).filter(Boolean);
     this.storyPanel.hidden = !story.length;
     refill(
       this.#story,
@@ -159,49 +158,51 @@ class TableView {
   }
 
   #warn() {
-    const { sitting } = this;
-    const { id, alarm, memory, scene, witness, events } = sitting;
+    const { client } = this;
+    const { id, alarm, memory, state, watchdog, events } = client;
     const hasSeats = memory.seats.length > 0;
     const halted =
-      scene.status === "open" && hasSeats ? " This browser will make no more moves here." : "";
-    const saveEvidence = () => dom.saveFile(`evidence-${id}.json`, evidenceOf(sitting));
+      state.status === "open" && hasSeats ? " This browser will make no more moves here." : "";
+    const saveEvidence = () => dom.saveFile(`evidence-${id}.json`, evidenceOf(client));
     const saveProof = () =>
-      receiptWithHands(id, witness.falseHands).then(
+      receiptWithHands(id, watchdog.falseHands).then(
         (receipt) => dom.saveFile(`false-cards-${id}.jsonl`, receipt),
-        (error) => sitting.refuse(error.message),
+        (error) => client.refuse(error.message),
       );
     const remedies = alarm && [
       element("a", { href: `#/replay/${id}` }, "See its events"),
-      witness.falseHands.length > 0 && button("Save the proof", saveProof),
+      watchdog.falseHands.length > 0 && button("Save the proof", saveProof),
       button("Save the evidence", saveEvidence),
       hasSeats && forgetButton(memory),
     ];
     refill(this.#alarm, alarm && accusation(alarm + halted, remedies));
-    const clearing = witness.remembersAnother(events) ? "Forget my seat and what I saw" : "Dismiss";
-    const clear = button(clearing, () => sitting.dropDoubt());
-    refill(this.#doubt, !alarm && sitting.doubt && doubt(sitting.doubt, clear));
+    const clearing = watchdog.remembersAnother(events)
+      ? "Forget my seat and what I saw"
+      : "Dismiss";
+    const clear = button(clearing, () => client.dropDoubt());
+    refill(this.#doubt, !alarm && client.doubt && doubt(client.doubt, clear));
   }
 
   #leave() {
-    const bots = this.sitting.memory.seats.some(({ bot }) => bot)
+    const bots = this.client.memory.seats.some(({ bot }) => bot)
       ? " Your bots leave with you."
       : "";
     if (confirm(`Leave for good? You give up any hand that you are playing.${bots}`)) {
-      this.sitting.leave();
+      this.client.leave();
     }
   }
 
   #costOfLeaving() {
-    const { scene, memory, routine, mayPlay } = this.sitting;
+    const { state, memory, autoplay, mayPlay } = this.client;
     const isInPlay = ({ player }) => {
-      const seat = scene.seat(player);
+      const seat = state.seat(player);
       if (!seat || seat.gone) return false;
-      return scene.isBetting ? seat.inRound && !seat.out : Boolean(routine.keptSeed(player));
+      return state.isBetting ? seat.inRound && !seat.out : Boolean(autoplay.keptSeed(player));
     };
     if (!mayPlay || !memory.seats.some(isInPlay)) return null;
     const cost =
-      scene.settings.format === 1 ? "the table is abandoned" : "the round is lost or called off";
-    return `This page is making moves in round ${scene.round}. If you are away at the deadline, ${cost}. Go anyway?`;
+      state.settings.format === 1 ? "the table is abandoned" : "the round is lost or called off";
+    return `This page is making moves in round ${state.round}. If you are away at the deadline, ${cost}. Go anyway?`;
   }
 }
 
@@ -212,14 +213,14 @@ function signingInWords({ settings }, seat) {
     : UNSIGNED;
 }
 
-function scoreTable(scene) {
-  if (!scene.seats.length) return hint("No one is seated yet.");
+function scoreTable(state) {
+  if (!state.seats.length) return hint("No one is seated yet.");
   const order = (one, other) => other.chips - one.chips || other.wins - one.wins;
   const row = ({ player, chips, wins }) => [
-    scene.nameOf(player),
+    state.nameOf(player),
     wins,
-    ...(scene.hasChips ? [figure(chips)] : []),
+    ...(state.hasChips ? [figure(chips)] : []),
   ];
-  const columns = ["Player", "Won or shared", ...(scene.hasChips ? ["Chips"] : [])];
-  return dom.dataTable(columns, scene.seats.toSorted(order).map(row));
+  const columns = ["Player", "Won or shared", ...(state.hasChips ? ["Chips"] : [])];
+  return dom.dataTable(columns, state.seats.toSorted(order).map(row));
 }

@@ -1,4 +1,4 @@
-// What the witness has to say, for the live table and the replay alike.
+// What the watchdog has to say, for the live table and the replay alike.
 
 import { button, element } from "../lib/dom.js";
 
@@ -10,7 +10,7 @@ export function forgetButton(memory) {
   });
 }
 
-/** For `Witness.objection`: something that no honest server does. */
+/** For `Watchdog.objection`: something that no honest server does. */
 export function accusation(words, ...remedies) {
   return [
     element("strong", {}, "Do not trust this game."),
@@ -19,7 +19,7 @@ export function accusation(words, ...remedies) {
   ];
 }
 
-/** For `Witness.doubt`: what is known, and a way to clear it. */
+/** For `Watchdog.doubt`: what is known, and a way to clear it. */
 export function doubt(words, ...remedies) {
   return [element("p", {}, words), element("div", { class: "row" }, remedies)];
 }

@@ -1,4 +1,4 @@
-// The part of the address after "#": a path, and a query such as a search or an invitation.
+// The address after "#" (a path, and a query such as a search), and leaving one view for another.
 
 export function addressPath() {
   return location.hash.replace(/\?.*/s, "");
@@ -16,4 +16,17 @@ export function amendAddress(changes) {
     else query.delete(name);
   }
   history.replaceState(null, "", `${addressPath() || "#/"}${query.size ? `?${query}` : ""}`);
+}
+
+let reason = () => null;
+
+/** Until `signal` is aborted, `why` is asked before the view is left. It gives a text or nothing. */
+export function guardLeaving(why, signal) {
+  reason = () => !signal.aborted && why();
+  addEventListener("beforeunload", (event) => reason() && event.preventDefault(), { signal });
+}
+
+export function mayLeave() {
+  const why = reason();
+  return !why || confirm(why);
 }

@@ -6,16 +6,16 @@ import { get, patiently } from "../lib/api.js";
 // Most phases pass quicker than this, and their deadlines are never needed.
 const SETTLED_AFTER = 400;
 
-export class Bulletin {
-  #sitting;
+export class ServerInfo {
+  #client;
   #signal;
   #game = null;
   #about = null; // The moment that was last asked about.
   #deadline = { moment: null, at: NaN };
   #timer = null;
 
-  constructor(sitting, signal) {
-    this.#sitting = sitting;
+  constructor(client, signal) {
+    this.#client = client;
     this.#signal = signal;
   }
 
@@ -26,17 +26,17 @@ export class Bulletin {
 
   /** It changes whenever the deadline may. */
   get #moment() {
-    const { scene } = this.#sitting;
-    if (!scene.waiting) return scene.status;
-    if (scene.settings.format === 1) return `${scene.seq}`;
-    return [scene.round, scene.waiting.step, scene.turn, scene.enoughCommitted].join();
+    const { state } = this.#client;
+    if (!state.waiting) return state.status;
+    if (state.settings.format === 1) return `${state.seq}`;
+    return [state.round, state.waiting.step, state.turn, state.enoughCommitted].join();
   }
 
   /** A game that the server finds damaged has no names to give, and the checks speak for it. */
   async read() {
-    const { id, scene } = this.#sitting;
+    const { id, state } = this.#client;
     try {
-      this.#game = await get(`games/${id}?from_round=${scene.round}`);
+      this.#game = await get(`games/${id}?from_round=${state.round}`);
     } catch (error) {
       if (error.mayPass) throw error;
     }
@@ -49,24 +49,24 @@ export class Bulletin {
   }
 
   keepUp() {
-    const { scene } = this.#sitting;
-    if (!scene.settings) return;
+    const { state } = this.#client;
+    if (!state.settings) return;
     const moment = this.#moment;
-    const about = `${moment} ${scene.seats.length}`;
+    const about = `${moment} ${state.seats.length}`;
     if (about === this.#about) return;
     this.#about = about;
-    const lacksTexts = scene.voided || scene.seats.some(({ name }) => name === null);
+    const lacksTexts = state.voided || state.seats.some(({ name }) => name === null);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#ask(about, moment), lacksTexts ? 0 : SETTLED_AFTER);
   }
 
   async #ask(about, moment) {
-    // A lost connection is already being reported by the sitting.
+    // A lost connection is already being reported by the client.
     const wanted = () => !this.#signal.aborted && about === this.#about;
     const game = await patiently(() => this.read(), wanted);
     if (!game) return;
     if (wanted()) this.#deadline = { moment, at: Date.parse(game.deadline) };
-    this.#sitting.review();
+    this.#client.review();
   }
 
   /** Fill in an account's missing texts. */

@@ -4,15 +4,15 @@
 import { get, getText, patiently, pause, post } from "../lib/api.js";
 import { eventsAfter } from "../lib/feed.js";
 import { Checks } from "../proof/checks.js";
-import { Bulletin } from "./bulletin.js";
+import { ServerInfo } from "./server-info.js";
 import { TableMemory } from "./memory.js";
 import { Moves } from "./moves.js";
-import { Routine } from "./routine.js";
-import { Scene } from "./scene.js";
+import { Autoplay } from "./autoplay.js";
+import { GameState } from "./state.js";
 import { Seating, wishForBots, wishForSeat } from "./seating.js";
 import { Strength } from "./strength.js";
-import { ToldHands } from "./told.js";
-import { NOTES_ARRIVE_WITHIN, Witness } from "./witness.js";
+import { PrivateHands } from "./private-hands.js";
+import { NOTES_ARRIVE_WITHIN, Watchdog } from "./watchdog.js";
 
 const REFUSAL_SHOWN_FOR = 8000;
 const EXPLAINED_WITHIN = 1500;
@@ -21,7 +21,7 @@ const SEAT_LOST =
   "This site’s data was cleared from the browser, and your seat and its key went with it. " +
   "You can still watch.";
 
-export class Sitting {
+export class TableClient {
   events = [];
   isConnected = false;
   houseKey = null;
@@ -46,13 +46,13 @@ export class Sitting {
     this.#progress = progress;
     this.memory = new TableMemory(id);
     this.checks = new Checks(id);
-    this.scene = new Scene(this.checks.account);
-    this.witness = new Witness(this.memory);
-    this.bulletin = new Bulletin(this, signal);
+    this.state = new GameState(this.checks.account);
+    this.watchdog = new Watchdog(this.memory);
+    this.info = new ServerInfo(this, signal);
     this.seating = new Seating(this);
     this.moves = new Moves(this);
-    this.told = new ToldHands(this);
-    this.routine = new Routine(this);
+    this.hands = new PrivateHands(this);
+    this.autoplay = new Autoplay(this);
     addEventListener("storage", () => this.review(), { signal });
     // The tab that began to take seats may have gone.
     const carryOn = () => {
@@ -69,17 +69,17 @@ export class Sitting {
   }
 
   get strength() {
-    return (this.#strength ??= new Strength(this.scene.settings));
+    return (this.#strength ??= new Strength(this.state.settings));
   }
 
   /** The person's seat number, or 0. */
   get own() {
-    return this.witness.remembersAnother(this.events) ? 0 : (this.memory.ownSeat?.player ?? 0);
+    return this.watchdog.remembersAnother(this.events) ? 0 : (this.memory.ownSeat?.player ?? 0);
   }
 
   get mayPlay() {
-    const isOpen = this.scene.status === "open" && Boolean(this.scene.settings?.table);
-    const isSound = !this.alarm && !this.witness.remembersAnother(this.events);
+    const isOpen = this.state.status === "open" && Boolean(this.state.settings?.table);
+    const isSound = !this.alarm && !this.watchdog.remembersAnother(this.events);
     return isOpen && isSound && !this.#signal.aborted;
   }
 
@@ -91,7 +91,7 @@ export class Sitting {
 
   sit(name) {
     const isSeated =
-      this.seating.isWanted || this.scene.present.some((it) => it.player === this.own);
+      this.seating.isWanted || this.state.present.some((it) => it.player === this.own);
     this.seating.takeCharge();
     this.#attempt(() => isSeated || wishForSeat(this.memory, name));
   }
@@ -102,11 +102,11 @@ export class Sitting {
   }
 
   deal(wager) {
-    this.#attempt(() => this.own && this.routine.prepareToCommit(this.own, wager));
+    this.#attempt(() => this.own && this.autoplay.prepareToCommit(this.own, wager));
   }
 
   act(action) {
-    this.#attempt(() => this.own && this.routine.act(this.memory.ownSeat, action));
+    this.#attempt(() => this.own && this.autoplay.act(this.memory.ownSeat, action));
   }
 
   leave() {
@@ -115,8 +115,8 @@ export class Sitting {
 
   dropDoubt() {
     this.#hadSeat = false;
-    const startsAfresh = this.witness.remembersAnother(this.events);
-    this.witness.dropDoubt(this.events);
+    const startsAfresh = this.watchdog.remembersAnother(this.events);
+    this.watchdog.dropDoubt(this.events);
     if (startsAfresh) location.reload();
     else this.review();
   }
@@ -143,22 +143,22 @@ export class Sitting {
   /** Say so only if no event after `seq` comes to explain it. */
   async refuseUnlessExplained(message, seq) {
     await pause(EXPLAINED_WITHIN);
-    if (this.scene.seq === seq) this.refuse(message);
+    if (this.state.seq === seq) this.refuse(message);
   }
 
   // Every connection reads the game from its start: resuming would hide a changed history.
   // Gives whether it must be read again.
   async #connect() {
     const { id } = this;
-    const haveRead = this.witness.beginReading();
+    const haveRead = this.watchdog.beginReading();
     const events = await get(`games/${id}/events`).catch((error) => {
-      // A game that vanishes is the witness's business too.
-      if (error.status === 404 && this.witness.hasSeenAnything) return [];
+      // A game that vanishes is the watchdog's business too.
+      if (error.status === 404 && this.watchdog.hasSeenAnything) return [];
       throw error;
     });
     haveRead(events);
     if (events[0]?.data?.format === 2) {
-      const [key] = await Promise.all([getText("key"), this.bulletin.read()]);
+      const [key] = await Promise.all([getText("key"), this.info.read()]);
       this.houseKey = key.trim();
     }
     // Nothing may be judged on a part of the events, so they are put in place only when checked.
@@ -170,7 +170,7 @@ export class Sitting {
     [this.events, this.checks, this.#strength] = [events, checks, null];
     this.isConnected = true;
     this.moves.reset();
-    this.bulletin.expire();
+    this.info.expire();
     this.#take([]);
     if (this.#isComplete) return false;
     for await (const batch of eventsAfter(id, events.at(-1), this.#signal)) {
@@ -181,7 +181,7 @@ export class Sitting {
   }
 
   get #isComplete() {
-    return !this.scene.settings || Boolean(this.scene.voided || this.checks.fault);
+    return !this.state.settings || Boolean(this.state.voided || this.checks.fault);
   }
 
   #take(events) {
@@ -197,29 +197,29 @@ export class Sitting {
   /** Weigh all that is known, make the moves that are due, and tell the view. */
   review() {
     if (!this.isConnected || this.#signal.aborted) return;
-    const { events, witness, checks } = this;
-    this.bulletin.name(checks.account);
-    const scene = (this.scene = new Scene(checks.account));
+    const { events, watchdog, checks } = this;
+    this.info.name(checks.account);
+    const state = (this.state = new GameState(checks.account));
     try {
-      const objection = witness.objection(events, scene);
+      const objection = watchdog.objection(events, state);
       this.alarm = this.#ifItStands(objection) ?? checks.fault?.detail;
       this.#hadSeat ||= this.own > 0;
       const isSeatLost = this.#hadSeat && !this.memory.seats.length;
-      this.doubt = witness.doubt(events, scene) ?? (isSeatLost ? SEAT_LOST : null);
+      this.doubt = watchdog.doubt(events, state) ?? (isSeatLost ? SEAT_LOST : null);
       // What was seen is stored before any seed is revealed on the strength of it.
-      const isSound = !objection && !this.alarm && !witness.remembersAnother(events);
-      if (isSound) witness.accept(events, scene);
-      if (isSound && this.mayPlay && scene.waiting && !witness.isBehind(events)) this.#play();
+      const isSound = !objection && !this.alarm && !watchdog.remembersAnother(events);
+      if (isSound) watchdog.accept(events, state);
+      if (isSound && this.mayPlay && state.waiting && !watchdog.isBehind(events)) this.#play();
     } catch (error) {
       this.refuse(error.message);
     }
-    this.bulletin.keepUp();
+    this.info.keepUp();
     this.#changed();
   }
 
   // Another tab's move can come back from the server before that tab's note of it reaches this one.
   #ifItStands(objection) {
-    if (!this.witness.mayBeExplained(objection)) return objection;
+    if (!this.watchdog.mayBeExplained(objection)) return objection;
     if (this.#suspicion?.objection !== objection) {
       const suspicion = (this.#suspicion = { objection, stands: false });
       setTimeout(() => {
@@ -232,7 +232,7 @@ export class Sitting {
 
   #play() {
     if (this.seating.isWanted) this.seating.takeNextSeat();
-    this.routine.makeMoves();
+    this.autoplay.makeMoves();
   }
 
   /** Sent again through any failure that may pass, while the table may be played at. */

@@ -12,9 +12,9 @@ export const NOTES_ARRIVE_WITHIN = 3000;
 const MOVE_NAMES = { SeedCommitted: "commitment", SeedRevealed: "reveal", PlayerLeft: "leaving" };
 const nameOfMove = ({ type, data }) => MOVE_NAMES[type] ?? `move “${data.action}”`;
 
-export class Witness {
+export class Watchdog {
   #memory;
-  #seenHere = null; // A watcher's witness stores nothing.
+  #seenHere = null; // A watcher's watchdog stores nothing.
   #seenBeforeReading = new WeakMap(); // By list of events.
   #change = null;
   #index = new EventIndex([]);
@@ -52,7 +52,7 @@ export class Witness {
   }
 
   /** What is wrong with these events, in words, or null. */
-  objection(events, scene) {
+  objection(events, state) {
     if (this.remembersAnother(events)) return null;
     this.#follow(events);
     // A server that goes back to its first story has still told two.
@@ -65,8 +65,8 @@ export class Witness {
       this.#change ??
       this.#alteredSeat() ??
       this.#foreignMove() ??
-      this.#ignoredMove(scene) ??
-      this.#falseHand(scene)
+      this.#ignoredMove(state) ??
+      this.#falseHand(state)
     );
   }
 
@@ -76,7 +76,7 @@ export class Witness {
   }
 
   /** What this browser cannot account for, in words that accuse no one, or null. */
-  doubt(events, scene) {
+  doubt(events, state) {
     if (this.remembersAnother(events)) {
       return (
         "This browser remembers a game of this number that the server no longer shows. That is " +
@@ -88,7 +88,7 @@ export class Witness {
     const [, move] = this.#lateMoves.at(-1) ?? [];
     if (!move) return null;
     const { player, round } = move.data;
-    const what = `This browser sent a ${nameOfMove(move)} for ${scene.nameOf(player)} in round ${round}`;
+    const what = `This browser sent a ${nameOfMove(move)} for ${state.nameOf(player)} in round ${round}`;
     return move.fate === "refused"
       ? `${what}, but the server refused it, and the log has a missed deadline. A slow or lost ` +
           "connection does this."
@@ -103,7 +103,7 @@ export class Witness {
   }
 
   /** Remember events that the checks and `objection` have found sound. */
-  accept(events, scene) {
+  accept(events, state) {
     const memory = this.#memory;
     const { seats } = memory;
     // Until a seat's number is known, moves made in its name cannot be recognised.
@@ -111,9 +111,9 @@ export class Witness {
     this.#seenHere = { seq: events.length, hash: events.at(-1).hash, firstHash: events[0].hash };
     if (!seats.length) return;
     memory.set("seen", this.#seenHere);
-    const round = scene.status === "open" ? scene.round : Infinity;
+    const round = state.status === "open" ? state.round : Infinity;
     memory.forgetSeedsBefore(round);
-    if (scene.ending) memory.forgetBots();
+    if (state.ending) memory.forgetBots();
     const late = new Set(this.#lateMoves.map(([key]) => key));
     for (const [key, { type, data }] of memory.entries("move/")) {
       if (data.round < round && !late.has(key) && type !== "PlayerLeft") memory.remove(key);
@@ -189,27 +189,27 @@ export class Witness {
     return null;
   }
 
-  #ignoredMove(scene) {
+  #ignoredMove(state) {
     for (const [, move] of this.#unlogged) {
       const { player, round, turn } = move.data;
       // Another tab may be rounds ahead, and turns count from 1 in each.
-      const isTurnPast = scene.round === round && turn > 0 && scene.turn > turn;
-      const isPast = scene.status !== "open" || scene.round > round || isTurnPast;
+      const isTurnPast = state.round === round && turn > 0 && state.turn > turn;
+      const isPast = state.status !== "open" || state.round > round || isTurnPast;
       if (move.fate !== "accepted" || move.type === "PlayerLeft" || !isPast) continue;
       return (
-        `The server accepted a ${nameOfMove(move)} for ${scene.nameOf(player)} in round ${round}, ` +
+        `The server accepted a ${nameOfMove(move)} for ${state.nameOf(player)} in round ${round}, ` +
         "and then left it out of the log."
       );
     }
     return null;
   }
 
-  #falseHand(scene) {
+  #falseHand(state) {
     const [hand] = this.falseHands;
     if (!hand) return null;
     const { round, player, cards } = hand;
     return (
-      `In round ${round} the house said that ${scene.nameOf(player)} held ${cards.join(" ")}, but ` +
+      `In round ${round} the house said that ${state.nameOf(player)} held ${cards.join(" ")}, but ` +
       `the deck that it disclosed gives ${this.#index.scoredHand(round, player).join(" ")}.`
     );
   }
@@ -227,7 +227,7 @@ function changedHistory(events, seen) {
   );
 }
 
-/** What the witness looks up in a growing list of events. Format 1's do not say their round. */
+/** What the watchdog looks up in a growing list of events. Format 1's do not say their round. */
 class EventIndex {
   moves = new Map();
   joinings = new Map();

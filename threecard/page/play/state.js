@@ -7,7 +7,7 @@ import { DEALER } from "../proof/format.js";
 const OUT_OF_THE_ROUND = ["fold", "lose", "leave"];
 const NOT_TURNS = ["look", "lose", "leave"];
 
-export class Scene {
+export class GameState {
   #account;
 
   constructor(account, seq = account.seq) {
