@@ -18,9 +18,9 @@ from threecard import CheckFailed, Conflict, House
 from threecard.games import commands
 from threecard.games.views import SeatView
 from threecard.house.plans import TableTerms, plan_games
-from threecard.house.tables.draft import Draft
 from threecard.house.tables.live_house import LiveHouse
 from threecard.house.tables.requests import MakeMove, OpenTable, Retry, SeeSeat, StoreGame
+from threecard.house.tables.transact import Draft
 from threecard.ledger.texts import SaltedText
 from threecard.store.database import Database
 

@@ -128,7 +128,7 @@ async def take_seat(request: Request, game_id: GameId) -> Response:
     answer = await _move(request, game_id, commands.Sit(**fields), _ANYONE, body, invitation)
     if answer.secret:
         worker_of(request).remember_seat(game_id, answer.secret, answer.player)
-    seat = answer.verbatim or msgspec.json.encode(Seat(answer.player, answer.secret or ""))
+    seat = msgspec.json.encode(Seat(answer.player, answer.secret or ""))
     return Response(seat, 201, media_type="application/json")
 
 
@@ -207,8 +207,6 @@ async def _show(
     request: Request, answer: Answer, status: int = 200, is_brief: bool = False
 ) -> Response:
     """A brief answer has only the latest round, where clients have always had to expect that."""
-    if answer.verbatim:
-        return Response(answer.verbatim, status, media_type="application/json")
     house = worker_of(request).house
     game = answer.game or await asyncio.to_thread(house.game_as_answered, answer)
     is_brief &= game.has_brief_answers or "return=minimal" in request.headers.get("prefer", "")

@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger, Integer, LargeBinary, TableClause, Text, column, table
 from sqlalchemy.types import TypeEngine
 
-REVISION = "threecard_0002"
+REVISION = "threecard_0003"
 
 
 def _table(name: str, /, **columns: type[TypeEngine]) -> TableClause:  # type: ignore[type-arg]
@@ -82,12 +82,9 @@ _PRIVATE = (house_seeds, seat_tokens, answers, hosts, uptimes, server_keys)
 ALL_TABLES = (alembic_version, *LOG_TABLES, texts, erasures, mirrors, *READ_MODELS, *_PRIVATE)
 
 # The tables that each earlier revision lacks.
-EARLIER_REVISIONS = {
-    "threecard_0001": (
-        *(texts, erasures, mirrors, plays, results, standings),
-        *(hosts, uptimes, server_keys),
-    ),
-}
+_SINCE_0002 = (texts, erasures, mirrors, plays, results, standings, hosts, uptimes, server_keys)
+_SINCE_0003: tuple[TableClause, ...] = ()
+EARLIER_REVISIONS = {"threecard_0001": _SINCE_0002 + _SINCE_0003, "threecard_0002": _SINCE_0003}
 
 
 def _on_conflict(into: TableClause, key: int, update: str = "excluded.{column}") -> str:

@@ -16,10 +16,9 @@ from threecard.house.house import House
 from threecard.house.scoreboard import Board, PublicBoards
 from threecard.house.signing.publishing import Publisher
 from threecard.house.tables import retries
-from threecard.house.tables.draft import hash_token
 from threecard.house.tables.requests import Answer, MakeMove, Request
 from threecard.house.tables.timekeeper import Timekeeper
-from threecard.house.tables.transact import refusal_of, transact
+from threecard.house.tables.transact import hash_token, refusal_of, transact
 from threecard.ledger.feed import FeedPlace
 from threecard.ledger.merkle import prove_consistency
 from threecard.ledger.notes import Checkpoint

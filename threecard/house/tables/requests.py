@@ -69,4 +69,3 @@ class Answer(Struct, frozen=True):
     secret: str | None = None  # That seat's token, or a new table's invitation.
     game: Game | None = None
     seat: SeatView | None = None
-    verbatim: bytes | None = None  # The whole answer, as earlier releases kept it.

@@ -37,9 +37,8 @@ def record(retry: Retry, answer: Answer, now: int, nonce: bytes) -> AnswerRow:
 
 
 def recall(retry: Retry, row: AnswerRow) -> Answer:
-    # The second form is that of earlier releases.
-    if row.request_hash not in (_request_hash(retry), sha256(retry.body).digest()):
+    if row.request_hash != _request_hash(retry):
         message = "This Idempotency-Key was used for a different request. Make a new one."
         raise BadInput(message, "Idempotency-Key")
     kept = _cipher(retry).decrypt(row.answer[:NONCE_BYTES], row.answer[NONCE_BYTES:], None)
-    return Answer(*msgspec.json.decode(kept)) if kept.startswith(b"[") else Answer(verbatim=kept)
+    return Answer(*msgspec.json.decode(kept))
