@@ -12,14 +12,24 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def away_from_the_users_data(tmp_path_factory):
+    """Covers fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        for name in ("THREECARD_KEY", "THREECARD_PLAYERS", "THREECARD_DB"):
+            patch.delenv(name, raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_surroundings(tmp_path, monkeypatch):
-    """Each test has its own working folder and signing key, and its players their own keys."""
+    """Each test has its own working folder, data folder, signing key and players' keys."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("THREECARD_KEY", str(tmp_path / "keys" / "signing-key.pem"))
     monkeypatch.setenv("THREECARD_PLAYERS", f"{tmp_path}-players")
     monkeypatch.setenv("THREECARD_DEBUG", "1")
-    monkeypatch.delenv("THREECARD_DB", raising=False)
+    monkeypatch.setenv("XDG_DATA_HOME", f"{tmp_path}-data")
 
 
 @pytest.fixture(scope="session")

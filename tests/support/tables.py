@@ -70,7 +70,8 @@ class Seat:
 
     def __init__(self, table, name):
         self.http, self.path = table.http, table.path
-        seat = answer(self.http.post(f"{self.path}/seats", json={"name": name}), 201)
+        body = {"name": name, "play": table.opened["play"]}
+        seat = answer(self.http.post(f"{self.path}/seats", json=body), 201)
         self.number, self.token, self.seed = seat["player"], seat["token"], secrets.token_hex(32)
 
     def commit(self, round=1, headers=None):
@@ -79,12 +80,17 @@ class Seat:
     def reveal(self, round=1, headers=None):
         return self._move("reveal", headers, round=round, seed=self.seed)
 
+    def leave(self):
+        return self._move("leave", None)
+
     def _move(self, move, headers, **body):
         headers = bearer(self.token) | (headers or {})
         return self.http.post(f"{self.path}/{move}", json=body, headers=headers)
 
 
 class Table:
+    """A showdown, unless `play` says otherwise, with an unsigned seat for each name."""
+
     def __init__(self, http, *names, **settings):
         self.http = http
         self.opened = answer(http.post("/api/tables", json=settings), 201)
@@ -113,8 +119,9 @@ class Table:
     def data_of(self, kind):
         return [event["data"] for event in self.events() if event["type"] == kind]
 
-    def abandonment(self):
-        return eventually(lambda: self.data_of("GameAbandoned"))[0]
+    def wait_for(self, kind):
+        """The data of the first event of this kind, once there is one."""
+        return eventually(lambda: self.data_of(kind))[0]
 
 
 @contextmanager

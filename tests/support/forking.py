@@ -1,0 +1,98 @@
+"""`threecard` in a process of its own, forked from one that has already done the imports.
+
+Importing is most of a command's time. Exit codes, signals, locks and kills all stay real.
+"""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        "pytest",  # Each child runs the imports of `__main__`.
+        "threecard.cli.main",
+        "threecard.server.app",
+        "threecard.server.run",
+        "threecard.client.player",
+        "alembic.command",
+        "alembic.config",
+        "sqlalchemy.dialects.sqlite",
+        "sqlalchemy.dialects.postgresql",
+        "psycopg",
+        "uvloop",
+        __name__,
+    ]
+)
+
+
+def new_clock():
+    """Its `value` is the milliseconds by which a forked command's clock is ahead."""
+    return _FORKS.RawValue("q", 0)
+
+
+class Forked:
+    """The part of `Popen` that tests use. `streams` are the paths of stdin, stdout and stderr."""
+
+    def __init__(self, arguments, env, streams, cwd=None, clock=None):
+        self.args = list(map(str, arguments))
+        given = self.args, dict(env), streams, cwd or os.getcwd(), clock
+        self._process = _FORKS.Process(target=_main, args=given)
+        self._process.start()
+        self.pid = self._process.pid
+
+    def poll(self):
+        return self._process.exitcode
+
+    returncode = property(poll)
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.poll() is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.poll()
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+def _main(arguments, env, streams, cwd, clock):
+    from threecard.cli.main import main
+
+    os.setsid()
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    for number, (path, mode) in enumerate(zip(streams, ("rb", "ab", "ab"), strict=True)):
+        with open(path, mode) as file:
+            os.dup2(file.fileno(), number)
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
+    sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
+    sys.argv = ["threecard", *arguments]
+    if clock is not None:
+        _run_ahead_by(clock)
+    main()
+
+
+def _run_ahead_by(skipped):
+    from threecard.house import clock
+    from threecard.house.tables import timekeeper
+
+    true_now, longest_pause = clock.now, timekeeper._LONGEST_PAUSE
+
+    def now():
+        # Otherwise a jump would count as time in which the server was down.
+        timekeeper._LONGEST_PAUSE = longest_pause + (ahead := skipped.value)
+        return true_now() + ahead
+
+    clock.now = now
