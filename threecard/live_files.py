@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 FilePath = str | os.PathLike[str]
 
-_SIDE_FILES = ("-wal", "-shm", "-journal")
+_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-next")
 _stores: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 _lock = Lock()
 

@@ -11,6 +11,7 @@ import pytest
 from tests.support.postgres import free_port
 from tests.support.sql import sql
 from threecard import BadInput, House, ThreecardError, Unavailable
+from threecard.store.database import Database
 from threecard.store.sqlite import file_uri
 
 LOOK_LIKE_ADDRESSES = [
@@ -167,6 +168,33 @@ def test_no_error_shows_the_password(form):
 def test_a_misspelt_setting_is_named(location, cause):
     with pytest.raises(BadInput, match=cause):
         House(location)
+
+
+def test_a_sqlite_stores_place_is_its_real_path(tmp_path):
+    os.symlink("club.db", "link.db")
+    names = ["club.db", "./link.db", f"sqlite:///{tmp_path}/club.db"]
+    assert {Database(name).place for name in names} == {str(tmp_path.resolve() / "club.db")}
+
+
+def test_a_postgres_stores_place_is_its_cluster_database_and_schema(postgres, own_postgres):
+    def place(url):
+        with closing(Database(url)) as database:
+            return database.place
+
+    for cluster in (postgres, own_postgres):
+        sql(cluster.url("postgres"), "CREATE DATABASE placed")
+    first = place(url := own_postgres.url("placed"))
+    with House(url) as house:
+        house.new_game()
+    # A role with no rights, whose own schema comes first in its path, by another route.
+    sql(url, "CREATE ROLE ann LOGIN; CREATE SCHEMA ann AUTHORIZATION ann")
+    by_socket = f"host={own_postgres.folder} port={own_postgres.port} user=ann dbname=placed"
+    assert place(url) == place(by_socket) == first
+    others = [f"{url}?options=-csearch_path%3Dann", own_postgres.url("postgres")]
+    assert first not in map(place, [*others, postgres.url("placed")])
+    sql(own_postgres.url("postgres"), "DROP DATABASE placed WITH (FORCE)")
+    sql(own_postgres.url("postgres"), "CREATE DATABASE placed")
+    assert place(url) == first
 
 
 def test_another_programs_alembic_table_leads_to_a_schema_of_our_own(postgres):

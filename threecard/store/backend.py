@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import Engine, TableClause
@@ -28,6 +28,7 @@ POOL: dict[str, Any] = {
 class Backend(ABC):
     label: str  # Where the store is, fit to print: it holds no password.
     location: str  # How another process finds it, from any working folder.
+    place_query: str | None = None  # Finds `Database.place`, if `location` is not that already.
     reader: Engine
     writer: Engine
     driver_error: type[Exception]
@@ -51,12 +52,19 @@ class Backend(ABC):
     def is_reusable(self, connection: Connection) -> bool:
         return True
 
-    @abstractmethod
-    def prepare_for_writes(self, connection: Connection) -> None:
+    def write_lock(self) -> AbstractContextManager[None]:
+        """Held round every write transaction, where the database's own locks are not enough."""
+        return nullcontext()
+
+    def prepare_for_writes(self, connection: Connection) -> None:  # noqa: B027
         """Make the settings that belong to the database, once it is known to be ours."""
 
     @abstractmethod
-    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
+    def begin_migration(self, connection: Connection) -> None:
+        """Begin a transaction that keeps other migrations out. There may be no tables yet."""
+
+    @abstractmethod
+    def begin_write(self, connection: Connection, query: str) -> Row:
         """Begin a durable transaction that holds the log's one write lock, and ask for one row.
 
         This and `commit` do two things each, because a round trip costs more than most statements.

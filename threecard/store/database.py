@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from threading import BoundedSemaphore, Lock
 from typing import NoReturn, TypeVar
 
-from sqlalchemy import Engine, PoolProxiedConnection, exc, select
+import sqlalchemy
+from sqlalchemy import Engine, PoolProxiedConnection, exc, select, text
 
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
 from threecard.store import schema
@@ -19,7 +20,7 @@ from threecard.store.transaction import Transaction
 from threecard.store.writer import Writer
 from threecard.text import quoted
 
-StartedGame = TypeVar("StartedGame")
+Answer = TypeVar("Answer")
 
 _REVISION = select(schema.alembic_version)
 _READ_WAIT_SECONDS = 30
@@ -51,6 +52,18 @@ class Database:
                 self._write_connection = None
         self._backend.close()
 
+    @cached_property
+    def place(self) -> str:
+        """Where the store is, or would be made, however it was named.
+
+        That is a SQLite file's real path, or a Postgres cluster, database and schema, whichever
+        host serves them. It outlasts a failover, and a restore under the same name.
+        """
+        if self._backend.place_query is None:
+            return self.location
+        with self._snapshot() as transaction:
+            return str(transaction.value(text(self._backend.place_query)))
+
     def not_found(self) -> NotFound:
         return NotFound(
             f"There is no store at {self.label}. "
@@ -79,7 +92,7 @@ class Database:
         """The log's one write lock. Everything is durable on leaving, or nothing is stored."""
         self.prepare_to_write()
         backend = self._backend
-        with self._write_turn:
+        with self._write_turn, backend.write_lock():
             pooled, self._write_connection = self._write_connection, None
             try:
                 begin = partial(backend.begin_write, query=ENDS)
@@ -141,10 +154,10 @@ class Database:
     def _begin(
         self,
         engine: Engine,
-        begin: Callable[[Connection], StartedGame],
+        begin: Callable[[Connection], Answer],
         pooled: PoolProxiedConnection | None = None,
         may_retry: bool = True,
-    ) -> tuple[PoolProxiedConnection, StartedGame]:
+    ) -> tuple[PoolProxiedConnection, Answer]:
         pooled = pooled or engine.raw_connection()
         try:
             return pooled, begin(pooled.driver_connection)
@@ -205,25 +218,36 @@ class Database:
 
     def upgrade(self) -> bool:
         """Create the store or bring its schema up to date, and say whether that was needed."""
-        behind = self.revision() != schema.REVISION
-        try:
-            with self._backend.writer.connect() as connection:
-                driver = connection.connection.driver_connection
-                self._backend.prepare_for_writes(driver)
-                if behind:
-                    with _ALEMBIC, connection.begin():
-                        # Alembic takes no lock, and another process may have got here first.
-                        self._backend.begin_write(driver)
-                        found = self._revision_in(Transaction(self._backend, driver))
-                        if behind := found != schema.REVISION:
-                            _migrate(connection)
-        except Exception as error:
-            self._fail(None, error)
+        if behind := self.revision() != schema.REVISION:
+            with _ALEMBIC, self.migrating() as connection:
+                # Another process may have got here first.
+                transaction = Transaction(self._backend, connection.connection.driver_connection)
+                if behind := self._revision_in(transaction) != schema.REVISION:
+                    _migrate(connection)
+        else:
+            with self._connected_to_write():
+                pass  # A restored SQLite file may not be in WAL mode yet.
         self._readable = self._writable = True
         return behind
 
+    @contextmanager
+    def migrating(self) -> Iterator[sqlalchemy.Connection]:
+        """A locked transaction for Alembic, which takes no lock of its own."""
+        with self._connected_to_write() as connection, connection.begin():
+            self._backend.begin_migration(connection.connection.driver_connection)
+            yield connection
 
-def _migrate(connection: object) -> None:
+    @contextmanager
+    def _connected_to_write(self) -> Iterator[sqlalchemy.Connection]:
+        try:
+            with self._backend.writer.connect() as connection, self._backend.write_lock():
+                self._backend.prepare_for_writes(connection.connection.driver_connection)
+                yield connection
+        except Exception as error:
+            self._fail(None, error)
+
+
+def _migrate(connection: sqlalchemy.Connection) -> None:
     # Alembic takes a quarter of a second to import, and is rarely needed.
     from alembic import command, config
 

@@ -22,7 +22,6 @@ from threecard.store.postgres_watch import Watch
 from threecard.store.schema import ON_CONFLICT
 from threecard.text import printable
 
-_LOG_LOCK = int.from_bytes(b"3cardlog")
 # As pg_dump does: timeouts meant for stray queries would end an honest audit, export or rebuild.
 # The last one came with Postgres 17.
 _SET_TIMEOUTS = """
@@ -35,15 +34,26 @@ _SET_TIMEOUTS = """
 _BEGIN_READ = (
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + _SET_TIMEOUTS.format(lock=0, idle=0)
 ).encode()
-# Sequences leave gaps and commit out of order, so games and leaves are numbered under one lock.
-# Every writer waits for it, so its holder may not stall.
-_TAKE_LOCK = f"""
+# Every writer waits for the lock, so its holder may not stall. A commit waits for the disk, and for
+# a synchronous standby if there is one.
+_BEGIN_WRITE = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     {_SET_TIMEOUTS.format(lock=f"{LOCK_WAIT_SECONDS}s", idle="30s")},
-        CASE current_setting('synchronous_commit')
-            WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END;
-    SELECT pg_advisory_xact_lock({_LOG_LOCK});
+        CASE WHEN current_setting('synchronous_commit') IN ('off', 'local')
+            THEN set_config('synchronous_commit', 'on', true) END;
 """.encode()
+# Sequences leave gaps and commit out of order, so games and leaves are numbered under one lock.
+# Any role could take an advisory lock, but this needs the right to change the table. The mode
+# excludes only itself and VACUUM, which a table that hardly ever changes does not need.
+_TAKE_LOCK = _BEGIN_WRITE + b"LOCK TABLE server_keys IN SHARE UPDATE EXCLUSIVE MODE;"
+_TAKE_MIGRATION_LOCK = b"SELECT pg_advisory_xact_lock(%d)" % int.from_bytes(b"3cardlog")
+# A standby has its primary's system identifier. Roles may differ in their search paths.
+_PLACE = """
+    SELECT concat_ws('/', 'postgres', system_identifier, quote_ident(current_database()), coalesce(
+        (SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = to_regclass('leaves')),
+        quote_ident(current_schema())
+    )) FROM pg_control_system()
+"""
 # tgtype 58 is BEFORE, for each statement, on DELETE, UPDATE and TRUNCATE; 62 adds INSERT.
 _GUARDED = """
     SELECT c.relname::text FROM pg_trigger t
@@ -111,6 +121,7 @@ def _one_round_trip(connection: Connection) -> Iterator[None]:
 class Postgres(Backend):
     driver_error = psycopg.Error
     shares_database = True
+    place_query = _PLACE
 
     def __init__(self, location: str) -> None:
         self._address = PostgresAddress(location)
@@ -135,10 +146,10 @@ class Postgres(Backend):
         self._watch.refuse_if_hung()
         connection.execute(_BEGIN_READ, prepare=False)
 
-    def prepare_for_writes(self, connection: Connection) -> None:
-        """Postgres needs nothing."""
+    def begin_migration(self, connection: Connection) -> None:
+        connection.execute(_BEGIN_WRITE + _TAKE_MIGRATION_LOCK, prepare=False)
 
-    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
+    def begin_write(self, connection: Connection, query: str) -> Row:
         self._watch.refuse_if_hung()
         # As a statement of its own, the query sees all that the lock's last holder wrote.
         answer = connection.execute(_TAKE_LOCK + query.encode(), prepare=False).set_result(-1)

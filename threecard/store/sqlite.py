@@ -2,14 +2,15 @@
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
-from functools import cache, partial
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cache, cached_property, partial
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from sqlalchemy import QueuePool, TableClause, create_engine
@@ -21,9 +22,13 @@ from threecard.store.guards import SQLITE_TRIGGERS
 from threecard.store.schema import ALL_TABLES, ON_CONFLICT
 from threecard.text import excerpt, printable
 
+if TYPE_CHECKING:
+    from threecard.store.write_lock import WriteLock
+
 # Rows in one INSERT. More are no faster, and older builds allow only 999 values in a statement.
 _ROWS_AT_ONCE = 90
 _MOST_FAULTS = 5
+_VFS_WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"
 
 
 class _Connection(sqlite3.Connection):
@@ -64,10 +69,9 @@ def _tolerate_damaged_text(connection: Connection, error: sqlite3.OperationalErr
 
 
 def _when_free(connection: Connection, statement: str) -> None:
-    """Ask for a lock every millisecond or so.
+    """Wait for a lock that another program holds, such as SQLite's shell.
 
-    SQLite's own waiting backs off to a tenth of a second, and so never finds the gaps that a busy
-    writer leaves. For a change of journal mode it does not wait at all.
+    SQLite's own `busy_timeout` does not apply to a change of journal mode.
     """
     give_up = time.monotonic() + LOCK_WAIT_SECONDS
     while True:
@@ -78,14 +82,6 @@ def _when_free(connection: Connection, statement: str) -> None:
             if _code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
                 raise
             time.sleep(0.001)
-
-
-def _empty_wal(connection: Connection) -> bool:
-    # While it waits here it keeps writers out, so that the readers can catch up.
-    connection.execute("PRAGMA busy_timeout = 200")
-    is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    connection.execute("PRAGMA busy_timeout = 0")
-    return not is_blocked
 
 
 @cache
@@ -127,6 +123,17 @@ class SQLite(Backend):
     def close(self) -> None:
         super().close()
         live_files.release(self)
+        if "_lock" in vars(self):
+            self._lock.close()
+
+    @cached_property
+    def _lock(self) -> "WriteLock":
+        from threecard.store.write_lock import WriteLock  # Slow to import, and readers need none.
+
+        return WriteLock(self._path, self.label)
+
+    def write_lock(self) -> AbstractContextManager[None]:
+        return self._lock
 
     def _open(self, options: str) -> _Connection:
         live_files.hold(self, self._path)
@@ -159,7 +166,8 @@ class SQLite(Backend):
         else:
             # No lock can be had here. `immutable` would miss the rows in a -wal file.
             stamp = self._stamp()
-            connection = self._open("mode=ro&vfs=unix-none" if has_wal else "immutable=1")
+            options = f"mode=ro&vfs={_VFS_WITHOUT_LOCKS}" if has_wal else "immutable=1"
+            connection = self._open(options)
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             connection.unlocked_stamp = stamp
         connection.execute("PRAGMA query_only = ON")
@@ -176,7 +184,7 @@ class SQLite(Backend):
         connection.commit()
         if connection.unlocked_stamp and connection.unlocked_stamp != self._stamp():
             raise Unavailable(
-                f"The store {self.label} changed while it was read, and without leave to write "
+                f"The store {self.label} changed while it was read, and without the right to write "
                 "beside it no lock can be taken. Work on a copy or an export."
             )
 
@@ -186,7 +194,10 @@ class SQLite(Backend):
     def prepare_for_writes(self, connection: Connection) -> None:
         _when_free(connection, "PRAGMA journal_mode = WAL")
 
-    def begin_write(self, connection: Connection, query: str = "SELECT 1") -> Row:
+    def begin_migration(self, connection: Connection) -> None:
+        _when_free(connection, "BEGIN IMMEDIATE")
+
+    def begin_write(self, connection: Connection, query: str) -> Row:
         # A read that later turns into a write would fail as locked instead of waiting.
         _when_free(connection, "BEGIN IMMEDIATE")
         return self.fetch(connection, query, {})[0]
@@ -300,12 +311,23 @@ class SQLite(Backend):
     def scrub(self, connection: Connection, tables: Sequence[str]) -> None:
         """Rewrites the whole file: any page may once have belonged to one of the tables."""
         # Behind a reader, every try would only add a copy of the store to the -wal file.
-        self.outwait_readers(partial(_empty_wal, connection))
-        if self.fetch(connection, "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'", {}):
-            _when_free(connection, "DELETE FROM sqlite_stat4")  # ANALYZE's samples of indexes.
+        self.outwait_readers(partial(self._empty_wal, connection))
         connection.execute("PRAGMA temp_store = FILE")  # The new copy may not fit in memory.
-        _when_free(connection, "VACUUM")
-        self.outwait_readers(partial(_empty_wal, connection))
+        with self._lock:
+            if self.fetch(
+                connection, "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat4'", {}
+            ):
+                _when_free(connection, "DELETE FROM sqlite_stat4")  # ANALYZE's samples of indexes.
+            _when_free(connection, "VACUUM")
+        self.outwait_readers(partial(self._empty_wal, connection))
+
+    def _empty_wal(self, connection: Connection) -> bool:
+        # While it waits here it keeps writers out, so that the readers can catch up.
+        connection.execute("PRAGMA busy_timeout = 200")
+        with self._lock:
+            is_blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        connection.execute("PRAGMA busy_timeout = 0")
+        return not is_blocked
 
     def explain(self, error: Exception) -> ThreecardError:
         code = _code_of(error)
