@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from threecard.audit.fairness import Stats as Stats
-    from threecard.audit.observing import stats as stats
+    from threecard.audit.stats import stats as stats
     from threecard.audit.verdict import Finding as Finding
+    from threecard.audit.verdict import Replay as Replay
     from threecard.audit.verdict import Verdict as Verdict
-    from threecard.audit.verifying import verify as verify
+    from threecard.audit.verify import verify as verify
     from threecard.cards.card import Card as Card
     from threecard.cards.card_game import CardGame as CardGame
     from threecard.cards.card_game import Round as Round
@@ -42,14 +43,13 @@ if TYPE_CHECKING:
     from threecard.results import Erasure as Erasure
     from threecard.results import GameSummary as GameSummary
     from threecard.results import PlayedHand as PlayedHand
-    from threecard.results import Replay as Replay
     from threecard.results import Score as Score
     from threecard.results import Seat as Seat
 
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "audit.verdict": ("Finding", "Verdict"),
+    "audit.verdict": ("Finding", "Replay", "Verdict"),
     "cards.card": ("Card",),
     "cards.card_game": ("CardGame", "Round", "play"),
     "cards.categories": ("Category",),
@@ -65,10 +65,10 @@ _EXPORTS = {
     "ledger.feed": ("FeedEntry",),
     "ledger.files": ("EventLine",),
     "audit.fairness": ("Stats",),
-    "audit.observing": ("stats",),
+    "audit.stats": ("stats",),
     "house.house": ("House",),
-    "results": ("Batch", "Erasure", "GameSummary", "PlayedHand", "Replay", "Score", "Seat"),
-    "audit.verifying": ("verify",),
+    "results": ("Batch", "Erasure", "GameSummary", "PlayedHand", "Score", "Seat"),
+    "audit.verify": ("verify",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -1,12 +1,10 @@
 """What the use cases return. `msgspec.to_builtins` gives each the shape that `--json` prints."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
-from threecard.games.views import StoredGame
 from threecard.ledger.files import HexHash
 
 Progress = Callable[[int, int], None]  # Called with the work done and the work in all.
@@ -104,29 +102,3 @@ class Consistency(Struct, frozen=True, rename={"old_size": "from", "size": "to"}
     old_size: int
     size: int
     proof: list[HexHash]
-
-
-class Replay(Struct, frozen=True):
-    """A game rebuilt and checked. `game` is None if not even its first event can be read."""
-
-    game_id: int
-    game: StoredGame | None
-    ok: bool
-    findings: list[Finding]
-    checked: list[str]
-    caveats: list[str]
-
-    def __bool__(self) -> bool:
-        return self.ok
-
-    def as_json(self) -> dict[str, Any]:
-        """The game's keys and the verdict's, side by side."""
-        fields: dict[str, Any] = msgspec.to_builtins(self)
-        nothing: dict[str, Any] = {
-            "game": fields.pop("game_id"),
-            "status": None,
-            "rounds": [],
-            "wins": [],
-            "winners": [],
-        }
-        return nothing | (fields.pop("game") or {}) | fields

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from threecard.audit.caveats import Caveat
-from threecard.audit.verdict import Problem, Verdict, finding, note, quorums_of
+from threecard.audit.verdict import Problem, Verdict, finding
 from threecard.errors import BadInput, CheckFailed
 from threecard.ledger.merkle import EMPTY_ROOT, Edge, Node
 from threecard.ledger.notes import Checkpoint, KeyType, VerifierKey
@@ -18,8 +17,8 @@ _NO_CHECKPOINT = (
     "log's owner cannot change it, and pass it as --checkpoint."
 )
 _ONLY_REMEMBERED = (
-    "That checkpoint is kept beside the signing key, so it proves nothing against whoever holds "
-    "the key. Pass one kept elsewhere as --checkpoint."
+    "The checkpoint that was used is kept beside the signing key, so it proves nothing against "
+    "whoever holds the key. Pass one kept elsewhere as --checkpoint."
 )
 _NO_KEY = "The signature was not checked. Pass the signer's verifier key as --key."
 _MAYBE_RESTORED = (
@@ -106,16 +105,16 @@ def check_anchors(verdict: Verdict, tree: Tree, anchors: Anchors) -> None:
     if last := anchors.remembered:
         held = Held(last, "the last checkpoint signed here")
         if anchors.allow_behind and last.size > verdict.size:
-            note(verdict, Caveat.BEHIND, f"{_behind(verdict, held)} It was not compared with it.")
+            verdict.caveats.append(f"{_behind(verdict, held)} It was not compared with it.")
         else:
             if check_reach(verdict, held, _MAYBE_RESTORED):
                 _check_root(verdict, held, tree.roots.get(last.size))
             rested_on = rested_on or [held]
 
-    if not rested_on:
-        note(verdict, Caveat.UNANCHORED, _NO_CHECKPOINT)
-    elif not anchors.given:
-        note(verdict, Caveat.HOUSES_OWN_CHECKPOINT, _ONLY_REMEMBERED)
+    if not (rested_on or verdict.findings):
+        verdict.caveats.append(_NO_CHECKPOINT)
+    elif not (anchors.given or verdict.findings):
+        verdict.caveats.append(_ONLY_REMEMBERED)
     check_signatures(verdict, rested_on, anchors)
 
 
@@ -140,9 +139,7 @@ def check_receipt_anchors(
     if not (
         anchors.given or anchors.signers or (anchors.policy and anchors.policy.needs_witnesses)
     ):
-        note(
-            verdict,
-            Caveat.UNANCHORED,
+        verdict.caveats.append(
             "With neither a key nor a checkpoint from elsewhere, a wholesale rewrite would not "
             "show: anyone could have made this receipt.",
         )
@@ -164,6 +161,7 @@ def check_reach(
         message = f"{_behind(verdict, held)} {if_behind}"
         verdict.report([finding(Problem.BEHIND_CHECKPOINT, message)])
         return False
+    verdict.anchored = True
     verdict.checked.append(f"8. checkpoint: the log extends {name}, of size {checkpoint.size:,}")
     return True
 
@@ -188,16 +186,12 @@ def check_signatures(
     verdict: Verdict, notes: Sequence[Held], anchors: Anchors, to_witness: int | None = None
 ) -> None:
     """Check 9. The log must be witnessed up to size `to_witness`, by default the largest note's."""
-    if not anchors.signers or not notes:
-        note(
-            verdict,
-            Caveat.SIGNATURE_UNCHECKED,
-            "No signature was checked." if anchors.signers else _NO_KEY,
-        )
-    else:
+    if anchors.signers and notes:
         verdict.signature_checked = True
         for keys in anchors.signers:
             _check_signer(verdict, notes, keys)
+    elif anchors.given and not verdict.findings:
+        verdict.caveats.append(_NO_KEY)
     if anchors.policy and notes:
         largest = max(each.checkpoint.size for each in notes)
         _check_quorum(verdict, notes, anchors.policy, largest if to_witness is None else to_witness)
@@ -233,12 +227,10 @@ def _check_quorum(verdict: Verdict, notes: Sequence[Held], policy: Policy, size:
         message = f"The policy's quorum is {policy.needed()}, but {name} is cosigned by {names}."
         verdict.report([finding(Problem.NO_QUORUM, message)])
         return
-    quorums_of(verdict).append(quorum := f"{name} is cosigned by {names}, which is a quorum")
-    verdict.checked.append(f"9. signature: {quorum}")
+    verdict.quorum = f"{name} is cosigned by {names}, which is a quorum"
+    verdict.checked.append(f"9. signature: {verdict.quorum}")
     if (newer := verdict.size - witnessed) > 0:
         leaves = counted(newer, "leaf", "leaves")
-        note(
-            verdict,
-            Caveat.UNWITNESSED,
+        verdict.caveats.append(
             f"No quorum of witnesses was shown to have seen the last {leaves}.",
         )

@@ -1,15 +1,15 @@
 """Whether the stored secret-seed deals look fair. docs/trust.md gives the method."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from math import sqrt
+from typing import Literal, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct
 
 from threecard.audit.chi_square import likelihood_ratio, p_value, statistic
-from threecard.audit.counts import Counts, OnCounts, cells_of
 from threecard.audit.lapses import GAMES_LISTED, LapseCount, Lapses
 from threecard.cards.card import fresh_deck
 from threecard.cards.odds import category_counts
@@ -66,6 +66,24 @@ class Stats(Struct, frozen=True):
 
     def __bool__(self) -> bool:
         return self.ok
+
+
+class Cell(NamedTuple):
+    label: str
+    dealt: int
+    expected: float
+    deviation: float  # The standard one, under fair deals.
+
+
+class Counts(NamedTuple):
+    """What was dealt beside what was expected, for a plot."""
+
+    test: str
+    subject: str
+    cells: list[Cell]
+
+
+OnCounts = Callable[[Counts], None]
 
 
 @dataclass
@@ -188,15 +206,15 @@ class Observations:
 
     def _counts(self) -> Iterator[Counts]:
         for (decks, jokers), sample in sorted(self._cards.items()):
-            cells = cells_of(sample.counts, Counter(fresh_deck(decks, jokers)), sample.variance)
+            cells = _cells_of(sample.counts, Counter(fresh_deck(decks, jokers)), sample.variance)
             yield Counts("cards", _pack(decks, jokers), cells)
         for rules, decks, jokers in sorted(self._categories, key=self._first_games.__getitem__):
             if (counts := self._categories[rules, decks, jokers]).total() >= 2 * _FEWEST_EXPECTED:
-                cells = cells_of(counts, category_counts(rules, decks=decks, jokers=jokers))
+                cells = _cells_of(counts, category_counts(rules, decks=decks, jokers=jokers))
                 yield Counts("categories", f"{rules.name}, {_pack(decks, jokers)}", cells)
         for players, wins in sorted(self._seats.items()):
             by_place = {str(place): wins[place] for place in range(1, players + 1)}
-            cells = cells_of(by_place, dict.fromkeys(by_place, 1))
+            cells = _cells_of(by_place, dict.fromkeys(by_place, 1))
             yield Counts("seats", f"{players} players", cells)
 
     def _abandonments(self) -> Iterator[Abandonments]:
@@ -243,6 +261,19 @@ class Observations:
             if sample.variance >= _FEWEST_EXPECTED:
                 result = likelihood_ratio(sample.counts["won"], sample.expected, sample.draws), 1
             yield FairnessTest("table wins", name, sample.draws, *_figures(result), key)
+
+
+def _cells_of(
+    dealt: Mapping[str, int], weights: Mapping[str, int], independent_draws: float | None = None
+) -> list[Cell]:
+    """`independent_draws` is how many of those would vary as much as these draws do."""
+    draws, total = sum(dealt.values()), sum(weights.values())
+    varying = draws if independent_draws is None else independent_draws
+    shares = {label: weight / total for label, weight in weights.items()}
+    return [
+        Cell(label, dealt.get(label, 0), draws * share, sqrt(varying * share * (1 - share)))
+        for label, share in shares.items()
+    ]
 
 
 def _figures(result: tuple[float, int] | None) -> tuple[float | None, int | None, float | None]:

@@ -1,18 +1,21 @@
-"""What an audit says: its findings, what it checked, and what it could not show."""
+"""The result of every check: what it found, what it checked, and what it could not show."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct
+import msgspec
 
-from threecard.audit.caveats import Caveat
 from threecard.games.game import Game
 from threecard.games.views import StoredGame
 from threecard.results import Finding as Finding
 from threecard.text import counted
 
 MAX_FINDINGS = 1000
+_COUNTS = (
+    *("games", "events", "findings_omitted", "open_tables", "abandoned_tables", "voided_games"),
+    *("abandoned_after_commitments", "lost_seeds", "unchecked_claims", "not_replayed"),
+)
 
 
 class Problem(StrEnum):
@@ -67,9 +70,10 @@ def missing_games(first: int, last: int) -> Finding:
     return finding(Problem.GAME_MISSING, message, first)
 
 
-class Tally(Struct, kw_only=True):
-    """What has been checked and found."""
+class Verdict(msgspec.Struct, kw_only=True):
+    """The result of a replay, an audit or a verification, or of a part of one."""
 
+    ok: bool = False
     games: int = 0
     events: int = 0
     findings: list[Finding] = []
@@ -81,6 +85,20 @@ class Tally(Struct, kw_only=True):
     lost_seeds: int = 0
     unchecked_claims: int = 0  # Tables with a sideshow in a round that has not been scored.
     not_replayed: int = 0  # Games that were taken as already audited.
+    anchored: bool = False  # Whether the log was held to a checkpoint kept outside it.
+    signature_checked: bool = False
+    quorum: str | None = None  # Which witnesses cosigned which checkpoint, in words.
+    origin: str | None = None
+    size: int = 0
+    root: str | None = None
+    checked: list[str] = []
+    caveats: list[str] = []
+    # Of a replay or a receipt. `game` is None if there is nothing of it to show.
+    game_id: int | None = None
+    game: StoredGame | None = None
+
+    def __bool__(self) -> bool:
+        return self.ok
 
     def report(self, findings: Iterable[Finding]) -> None:
         for each in findings:
@@ -103,70 +121,36 @@ class Tally(Struct, kw_only=True):
         self.lost_seeds += game.lost_seed
         self.unchecked_claims += game.has_unchecked_claim
 
-    def caveats_on_play(self) -> dict[Caveat, str]:
-        caveats = {}
+    def absorb(self, part: "Verdict") -> None:
+        self.report(part.findings)
+        for count in _COUNTS:
+            setattr(self, count, getattr(self, count) + getattr(part, count))
+
+    def conclude(self) -> "Verdict":
+        """Once every check has been made."""
+        self.ok = not self.findings
         if self.lost_seeds:
-            caveats[Caveat.LOST_SEED] = (
+            self.caveats.append(
                 f"The house says that it lost its seed at {counted(self.lost_seeds, 'table')}. "
                 "Nothing can show that it did, or what cards that round held."
             )
         if self.unchecked_claims:
-            caveats[Caveat.UNCHECKED_CLAIM] = (
+            self.caveats.append(
                 f"At {counted(self.unchecked_claims, 'table')} the house named a sideshow's loser "
                 "in a round that has not been scored. That claim is unchecked."
             )
-        return caveats
+        return self
 
-    def absorb(self, other: "Tally") -> None:
-        self.report(other.findings)
-        for field in Tally.__struct_fields__:
-            if field != "findings":
-                setattr(self, field, getattr(self, field) + getattr(other, field))
-
-
-class Verdict(Tally, kw_only=True, dict=True):
-    """The outcome of an audit or a verification."""
-
-    ok: bool = False
-    signature_checked: bool = False
-    origin: str | None = None
-    size: int = 0
-    root: str | None = None
-    checked: list[str] = []
-    caveats: list[str] = []
-    game: StoredGame | None = None  # For a receipt, the game that it shows.
-
-    def __bool__(self) -> bool:
-        return self.ok
+    def as_json(self) -> dict[str, Any]:
+        """A replay's JSON: the game's keys and the verdict's, side by side."""
+        game: object = self.game
+        if game is None:
+            game = {"game": self.game_id, "status": None, "rounds": [], "wins": [], "winners": []}
+        said = {key: getattr(self, key) for key in ("ok", "findings", "checked", "caveats")}
+        return dict(msgspec.to_builtins(game) | msgspec.to_builtins(said))
 
 
-def _remarks(verdict: Verdict) -> dict[str, Any]:
-    """What serves only the telling of a verdict is kept out of its fields, and so of its JSON."""
-    return vars(verdict)
-
-
-def note(verdict: Verdict, kind: Caveat, caveat: str) -> None:
-    verdict.caveats.append(caveat)
-    _remarks(verdict).setdefault("_kinds", {})[caveat] = kind
-
-
-def note_all(verdict: Verdict, caveats: Mapping[Caveat, str]) -> None:
-    for kind, caveat in caveats.items():
-        note(verdict, kind, caveat)
-
-
-def ranked_caveats(verdict: Verdict) -> list[tuple[Caveat, str]]:
-    """The gravest first. Those that were given without a kind keep their order."""
-    kinds = _remarks(verdict).get("_kinds", {})
-    caveats = ((kinds.get(each, Caveat.OTHER), each) for each in verdict.caveats)
-    return sorted(caveats, key=lambda each: each[0])
-
-
-def quorums_of(verdict: Verdict) -> list[str]:
-    """The list, to be added to, of who was found to have witnessed the log."""
-    quorums: list[str] = _remarks(verdict).setdefault("_quorums", [])
-    return quorums
-
+Replay = Verdict  # The manual's name for the verdict on one game.
 
 PLAY_CHECK = (
     "3. play: every move is legal, and signed if its seat has a key, every card is the one "

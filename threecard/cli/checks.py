@@ -65,8 +65,8 @@ def _audit(settings: dict[str, Any]) -> "Verdict":
 
 
 def _audit_onto_page(path: str, settings: dict[str, Any]) -> "Verdict":
-    from threecard.audit.verifying import read_anchors
-    from threecard.cli import pages, verdicts
+    from threecard.audit.verify import read_anchors
+    from threecard.cli import pages
 
     files, key = settings["checkpoint"] or (), settings["key"]
     with pages.page_at(
@@ -76,8 +76,7 @@ def _audit_onto_page(path: str, settings: dict[str, Any]) -> "Verdict":
         # A pipe cannot be read again. What came through one is still named among the checks.
         is_pipe = key and os.path.exists(key) and not os.path.isfile(key)
         held = read_anchors(filter(os.path.isfile, files), None if is_pipe else key)
-        subject = verdicts.subject_of(verdict)
-        fill("audit.html", check=pages.ShownCheck(subject, verdict, held.key, held.given))
+        fill("audit.html", verdict=verdict, key=held.key, checkpoints=held.given)
     return verdict
 
 
@@ -99,7 +98,7 @@ def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
     Example:
       threecard verify receipt.jsonl --key house.key
     """
-    from threecard.audit.verifying import read_anchors, verified
+    from threecard.audit.verify import read_anchors, verified
     from threecard.cli import output, render, verdicts
     from threecard.cli.story import story_in
 

@@ -3,22 +3,18 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from threecard import __version__
-from threecard.audit.anchors import Held
-from threecard.audit.verdict import Verdict, ranked_caveats
 from threecard.cards.hand_words import card_name
 from threecard.cli import options, verdicts
 from threecard.cli.story import when
 from threecard.errors import BadInput
-from threecard.ledger.notes import VerifierKey
 from threecard.saving import saved
 from threecard.text import printable
 
@@ -50,23 +46,7 @@ _TEMPLATES.filters.update(
     printable=printable,
     sentence=lambda text: text[:1].upper() + text[1:],
 )
-
-
-@dataclass
-class ShownCheck:
-    """A verdict, and what it rests on."""
-
-    subject: str
-    verdict: Verdict
-    key: VerifierKey | None = None
-    checkpoints: Sequence[Held] = ()
-
-    def __post_init__(self) -> None:
-        self.word, self.rest = verdicts.outcome(self.subject, self.verdict)
-        findings = verdicts.most_telling_first(self.verdict.findings)
-        self.findings = [(verdicts.in_plain_words(each), each) for each in findings]
-        self.lead = self.findings[0][0] if findings else ""
-        self.caveats = [each for _, each in ranked_caveats(self.verdict)]
+_TEMPLATES.globals.update(verdicts=verdicts)
 
 
 @contextmanager

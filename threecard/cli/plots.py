@@ -3,7 +3,7 @@
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from threecard.audit.counts import Counts
+from threecard.audit.fairness import Counts
 
 WIDTH, HEIGHT = 640, 165
 LEFT, TOP, BOTTOM = 48, 8, 135

@@ -9,11 +9,12 @@ import click
 from threecard.cli import options
 
 if TYPE_CHECKING:
+    from threecard.audit.replay import Replayed
     from threecard.audit.verdict import Verdict
     from threecard.cli.story import Story
+    from threecard.games.game import Game
     from threecard.house.house import House
     from threecard.ledger.files import EventLine
-    from threecard.results import Replay
 
 _OWN_KEY = (
     "The key and the checkpoint are the store's own, so a rewrite of the whole log would not "
@@ -45,14 +46,14 @@ def replay(
     from threecard.cli import output, render, verdicts
 
     house = options.open_house()
-    result = house.replay(game_id)
-    story, verdict = _story(house, result, only), _verdict(result)
+    replayed = house.replayed(game_id)
+    story, verdict = _story(replayed, only), replayed.verdict
     if html is not None:
-        verdict = _write_page(house, result, story, html, only, steps)
+        verdict = _write_page(house, game_id, verdict, story, html, only, steps)
     if html == "-":
         pass
     elif as_json:
-        output.say_json(_as_json(house, result, story, only, steps))
+        output.say_json(_as_json(house, game_id, replayed, story, only, steps))
     else:
         verdicts.say_lead(verdict.findings)
         if story and html is None:
@@ -61,31 +62,23 @@ def replay(
     sys.exit(verdicts.exit_code(verdict.findings))
 
 
-def _verdict(result: "Replay") -> "Verdict":
-    from threecard.audit.verdict import Verdict
-
-    return Verdict(
-        ok=result.ok, findings=result.findings, checked=result.checked, caveats=result.caveats
-    )
-
-
-def _story(house: "House", result: "Replay", only: int | None) -> "Story | None":
+def _story(replayed: "Replayed", only: int | None) -> "Story | None":
     from threecard.cli.story import Story
+    from threecard.games.story import moments_of
 
-    zone = options.chosen_zone()
-    if (game := result.game) is None:
+    zone, (verdict, game, rows) = options.chosen_zone(), replayed
+    if not (game and verdict.game):
         return None
-    # A table may have gone on since it was checked.
-    moments = house.moments(result.game_id, game.seq if result.ok else None)
-    story = Story(game, moments, zone, result.findings)
-    if only is not None and result.ok:  # Damage may be why a round is missing.
+    story = Story(verdict.game, moments_of(game, rows), zone, verdict.findings)
+    if only is not None and verdict.ok:  # Damage may be why a round is missing.
         story.require_round(only)
     return story
 
 
 def _write_page(
     house: "House",
-    result: "Replay",
+    game_id: int,
+    verdict: "Verdict",
     story: "Story | None",
     path: str,
     only: int | None,
@@ -93,44 +86,49 @@ def _write_page(
 ) -> "Verdict":
     """A sound game is told from the receipt that the page carries, so the two cannot differ."""
     from threecard.audit.anchors import Held
-    from threecard.audit.caveats import Caveat
-    from threecard.audit.verdict import note
-    from threecard.audit.verifying import read_anchors, verified
+    from threecard.audit.verify import read_anchors, verified
     from threecard.cli import pages
     from threecard.cli.story import rules_in_words, story_in
     from threecard.ledger.carried import link_to
 
-    check, link = pages.ShownCheck(f"game {result.game_id}", _verdict(result)), None
+    key, held, link = None, [], None
     with pages.page_at(path) as fill:
-        if result.ok:
-            receipt, anchors = house.receipt(result.game_id), read_anchors(key=house.key())
+        if verdict.ok:
+            receipt, anchors = house.receipt(game_id), read_anchors(key=house.key())
             own = verified(receipt, anchors)
-            note(own.verdict, Caveat.UNANCHORED, _OWN_KEY)
+            own.verdict.caveats.append(_OWN_KEY)
             held = [Held(own.proof.checkpoint, "the one in the receipt")] if own.proof else []
-            check = pages.ShownCheck(check.subject, own.verdict, anchors.key, held)
+            verdict, key = own.verdict, anchors.key
             story = story_in(own, options.chosen_zone())
             link = link_to(receipt) if story else None
         rules = list(rules_in_words(story.game.rules)) if story else []
         fill(
             "game.html",
-            game_id=result.game_id,
+            game_id=game_id,
             story=story,
             rules=rules,
             only=only,
             with_steps=steps,
-            check=check,
+            verdict=verdict,
+            key=key,
+            checkpoints=held,
             receipt=link,
         )
-    return check.verdict
+    return verdict
 
 
 def _as_json(
-    house: "House", result: "Replay", story: "Story | None", only: int | None, steps: bool
+    house: "House",
+    game_id: int,
+    replayed: "Replayed",
+    story: "Story | None",
+    only: int | None,
+    steps: bool,
 ) -> dict[str, Any]:
-    shown = result.as_json()
+    shown = replayed.verdict.as_json()
     if steps:
-        lines = house.events(result.game_id) if result.game else []
-        tables = zip(lines, _hands_after_each(lines), strict=True)
+        lines = house.events(game_id) if replayed.game else []
+        tables = zip(lines, _hands_after_each(replayed.game, lines), strict=True)
         shown["steps"] = [{"seq": e.seq, "type": e.type, "hands": hands} for e, hands in tables]
     if only is not None and story:
         shown["rounds"] = [each for each in shown["rounds"] if each["round"] == only]
@@ -140,12 +138,10 @@ def _as_json(
     return shown
 
 
-def _hands_after_each(lines: "Sequence[EventLine]") -> Iterator[list[list[str]] | None]:
+def _hands_after_each(
+    game: "Game | None", lines: "Sequence[EventLine]"
+) -> Iterator[list[list[str]] | None]:
     """The hands on the table after each event; None from the first that cannot be applied."""
-    from threecard.games.projector import project
-    from threecard.ledger.files import event_row
-
-    game = project(list(map(event_row, lines)))
     hands: dict[int, list[str]] = {}
     is_scored = False
     for line in lines:

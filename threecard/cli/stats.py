@@ -9,8 +9,7 @@ from threecard.cli import options
 from threecard.errors import BadInput
 
 if TYPE_CHECKING:
-    from threecard.audit.counts import Counts, OnCounts
-    from threecard.audit.fairness import Stats
+    from threecard.audit.fairness import Counts, OnCounts, Stats
 
 
 @click.command()
@@ -42,14 +41,14 @@ def stats(file: str | None, html: str | None, as_json: bool) -> None:
 
 
 def _count(file: str | None, on_counts: "OnCounts | None" = None) -> "Stats":
-    from threecard.audit import observing
+    from threecard.audit.stats import stats
     from threecard.cli import output
 
     with output.progress_bar("Counting") as progress:
         if file is None:
             return options.open_house().stats(progress=progress, on_counts=on_counts)
         source = sys.stdin.buffer if file == "-" else file
-        return observing.stats(source, progress=progress, on_counts=on_counts)
+        return stats(source, progress=progress, on_counts=on_counts)
 
 
 def _count_onto_page(file: str | None, path: str) -> "Stats":

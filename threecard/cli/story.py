@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
-from threecard.audit.files import FileCheck
+from threecard.audit.file_check import FileCheck
 from threecard.cards.card import RANKS
 from threecard.cards.rules import PRESETS, Rules
 from threecard.cli.output import short_keys

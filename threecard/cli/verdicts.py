@@ -2,11 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 
-from threecard.audit.caveats import Caveat
-from threecard.audit.verdict import Finding, Problem, Verdict, quorums_of, ranked_caveats
+from threecard.audit.verdict import Finding, Problem, Verdict
 from threecard.cli.output import say, say_json, styled
 from threecard.text import counted
 
@@ -49,11 +48,6 @@ _MEANINGS = {
 }
 _RANKS: dict[str, int] = {problem: rank for rank, problem in enumerate(_MEANINGS)}
 _GAP = Problem.EVENT_NUMBERING
-# A caveat's words that point at the list of checks, and what to say where that is not shown.
-_WITHOUT_THE_LIST = {
-    "That checkpoint is": "The checkpoint that was used is",
-    "as of that leaf": "as it stood then",
-}
 
 
 def exit_code(findings: Sequence[Finding]) -> int:
@@ -81,13 +75,9 @@ def in_plain_words(found: Finding) -> str:
     return f"Game {found.game}{f', event {found.seq}' if found.seq else ''}: {meaning}."
 
 
-def _standing_alone(caveat: str) -> str:
-    for pointing, plain in _WITHOUT_THE_LIST.items():
-        caveat = caveat.replace(pointing, plain)
-    return caveat
-
-
 def subject_of(verdict: Verdict) -> str:
+    if verdict.game_id is not None:
+        return f"game {verdict.game_id}"
     return f"{counted(verdict.games, 'game')}, {counted(verdict.events, 'event')}"
 
 
@@ -97,9 +87,8 @@ def outcome(subject: str, verdict: Verdict) -> tuple[str, str]:
     if not problems:
         signed = ", and so does the signature" if verdict.signature_checked else ""
         said = [f"{subject}.", f"Every check holds{signed}."]
-        # Whoever asked for witnesses, or allowed an older copy, should see what came of it.
-        said += (f"{each[0].upper()}{each[1:]}." for each in quorums_of(verdict))
-        said += (each for kind, each in ranked_caveats(verdict) if kind is Caveat.BEHIND)
+        if quorum := verdict.quorum:
+            said.append(f"{quorum[0].upper()}{quorum[1:]}.")
         return "OK", " ".join(said)
     if problems == {Problem.UNSUPPORTED_FORMAT}:
         return "UNSUPPORTED", f"{subject} could not be checked in full."
@@ -109,14 +98,12 @@ def outcome(subject: str, verdict: Verdict) -> tuple[str, str]:
     return "FAILED", f"{counted(count, 'finding')} in {subject}."
 
 
-def _tallies(verdict: Verdict, notes: Container[Caveat]) -> Iterator[str]:
+def _tallies(verdict: Verdict) -> Iterator[str]:
     if verdict.open_tables or verdict.abandoned_tables:
         yield (
             f"Tables: {verdict.open_tables:,} open, {verdict.abandoned_tables:,} abandoned, "
             f"{verdict.abandoned_after_commitments:,} of them after every seat had committed."
         )
-    if verdict.lost_seeds and Caveat.LOST_SEED not in notes:
-        yield f"The house says that it lost its seed at {counted(verdict.lost_seeds, 'table')}."
     if verdict.voided_games:
         yield f"Voided: {counted(verdict.voided_games, 'game')}."
 
@@ -136,21 +123,9 @@ def say_outcome(subject: str, verdict: Verdict, verbose: bool) -> None:
         say(f"{line} Checked:", *(f"  {each}" for each in verdict.checked))
     else:
         say(line)
-    notes = _notes(word, verdict, verbose)
-    if counts := " ".join(_tallies(verdict, [kind for kind, _ in notes])):
+    if verdict.game_id is None and (counts := " ".join(_tallies(verdict))):
         say(counts)
-    say(*(f"Note: {caveat}" for _, caveat in notes))
-
-
-def _notes(word: str, verdict: Verdict, verbose: bool) -> list[tuple[Caveat, str]]:
-    notes = ranked_caveats(verdict)
-    if word == "OK":
-        notes = [each for each in notes if each[0] is not Caveat.BEHIND]  # The outcome has that.
-        return notes if verbose else [(kind, _standing_alone(each)) for kind, each in notes[:1]]
-    if word == "FAILED" and not verbose:
-        # What a pass would have left unproved is beside the point of a failure.
-        return [each for each in notes if each[0] is Caveat.ADVICE]
-    return notes
+    say(*(f"Note: {caveat}" for caveat in verdict.caveats))
 
 
 def _listed_findings(verdict: Verdict, verbose: bool) -> Iterator[str]:

@@ -4,10 +4,10 @@ import time
 from collections.abc import Generator, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
-from msgspec import Struct
+import msgspec
 
 from threecard.audit.verdict import Verdict
-from threecard.audit.verifying import Checkpoints, FilePath, read_anchors
+from threecard.audit.verify import Checkpoints, FilePath, read_anchors
 from threecard.cards.rules import Rules
 from threecard.client.comparing import check_server
 from threecard.client.feed import FeedReader
@@ -17,21 +17,11 @@ from threecard.errors import Unavailable
 from threecard.games.views import SeatView, StoredGame
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine
-from threecard.results import Consistency, Finding, GameSummary, Replay, Score, Seat
+from threecard.results import Consistency, GameSummary, Score, Seat
 
 Answer = TypeVar("Answer")
 
 _WITNESSED = {"witnessed": "true"}
-
-
-class _Judged(Struct):
-    """The verdict's keys in a replay, beside which the game has its own."""
-
-    status: str | None
-    ok: bool
-    findings: list[Finding]
-    checked: list[str]
-    caveats: list[str]
 
 
 class Client:
@@ -108,12 +98,13 @@ class Client:
         path = f"/games/{game_id}/events"
         return self._get(list[EventLine], path, {"after": after}, most_bytes=WHOLE_GAME_BYTES)
 
-    def replay(self, game_id: int) -> Replay:
+    def replay(self, game_id: int) -> Verdict:
         """The server's own check of a game. `verify` on a receipt needs no trust."""
         reply = self._transport.get(f"/games/{game_id}/replay", most_bytes=WHOLE_GAME_BYTES)
-        judged = self._transport.decode(_Judged, reply.content)
-        game = self._transport.decode(StoredGame, reply.content) if judged.status else None
-        return Replay(game_id, game, judged.ok, judged.findings, judged.checked, judged.caveats)
+        shown = self._transport.decode(dict[str, Any], reply.content)
+        # The answer has the game's keys and the verdict's side by side.
+        nested = shown | {"game_id": game_id, "game": shown if shown.get("status") else None}
+        return self._transport.decode(Verdict, msgspec.json.encode(nested))
 
     def scoreboard(self, **filters: str | int) -> list[Score]:
         """One page. The filters are those of `House.scoreboard`."""

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from threecard.audit.anchors import Anchors, Held, check_reach, check_signatures
-from threecard.audit.caveats import Caveat
-from threecard.audit.verdict import Problem, Verdict, finding, note
+from threecard.audit.verdict import Problem, Verdict, finding
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
 from threecard.house.signing.witnessed import await_quorum
 from threecard.ledger.merkle import check_consistency
@@ -33,9 +32,7 @@ def check_server(client: "Client", anchors: Anchors) -> Verdict:
             witnessed = await_quorum(lambda: _fetch(client, True), anchors.policy, client.patience)
             notes.append(Held(witnessed, "the server's witnessed checkpoint"))
         except (Conflict, NotFound) as refusal:
-            note(
-                verdict,
-                Caveat.ADVICE,
+            verdict.caveats.append(
                 f"The server gave no witnessed checkpoint. It said: {refusal}",
             )
     # Asked for last, so that an honest server's is the largest.
@@ -55,7 +52,7 @@ def check_server(client: "Client", anchors: Anchors) -> Verdict:
     to_witness = max((each.checkpoint.size for each in anchors.given), default=0)
     notes.append(Held(latest, "the server's latest checkpoint"))
     check_signatures(verdict, notes, anchors, to_witness)
-    note(verdict, Caveat.TREE_ONLY, _TREE_ONLY)
+    verdict.caveats.append(_TREE_ONLY)
     verdict.ok = not verdict.findings
     return verdict
 

@@ -1,6 +1,6 @@
 """The cards that the house has told a seat, until the disclosed deck bears them out."""
 
-from threecard.audit.hands import check_hand, is_told_by
+from threecard.audit.replay import check_hand, is_told_by
 from threecard.cards.card import check_supply
 from threecard.errors import BadInput, CheckFailed
 from threecard.games.game import Game

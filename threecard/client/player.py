@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from threecard.audit.anchors import Anchors
-from threecard.audit.verifying import FilePath, read_key, read_policy
+from threecard.audit.verify import FilePath, read_key, read_policy
 from threecard.cards.limits import clean_text
 from threecard.client import journal, quorum, seating
 from threecard.client.api import Client

@@ -7,9 +7,9 @@ from io import BufferedReader, BytesIO
 from typing import NamedTuple
 
 from threecard.audit.anchors import Anchors
-from threecard.audit.referee import Referee
+from threecard.audit.replay import Referee
 from threecard.audit.verdict import Problem
-from threecard.audit.verifying import FilePath, check_file
+from threecard.audit.verify import FilePath, check_file
 from threecard.client.api import Client
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
 from threecard.games.game import Game

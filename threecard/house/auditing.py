@@ -5,60 +5,51 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 
+from threecard.audit import audit as checks
 from threecard.audit.anchors import Anchors, Held, Tree, check_anchors
-from threecard.audit.audited_games import check_range_again, say_what_was_trusted
-from threecard.audit.stored_games import RangeTally, check_leaf_order, check_range
-from threecard.audit.stored_totals import check_scores, check_tree
+from threecard.audit.audit import RangeCheck, check_scores, check_tree
+from threecard.audit.replay import Replayed
 from threecard.audit.verdict import (
     GAME_CHECKS,
     GUARD_CHECK,
     LEAF_CHECK,
     MAX_FINDINGS,
+    PLAY_CHECK,
     READ_MODEL_CHECK,
     TREE_CHECK,
     Finding,
     Problem,
     Verdict,
     finding,
-    note_all,
 )
 from threecard.cards.limits import check_number
 from threecard.errors import CheckFailed, NotFound, Unavailable
-from threecard.games.projector import project
 from threecard.games.read_models import Totals
 from threecard.house.process_pool import shared_out, usable_cores
 from threecard.ledger.notes import Checkpoint
-from threecard.results import Progress, Replay
+from threecard.results import Progress
 from threecard.store import listings, schema
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
-from threecard.text import excerpt
+from threecard.text import counted, excerpt
 
 _GAMES_PER_RANGE = 1000
 # Below this, starting workers costs more than they save.
 _GAMES_WORTH_WORKERS = 20_000
-_LISTING_CHECK = "6. read models: the list of games shows this one as its events do"
 _ONE_GAME_ONLY = (
     "A replay checks one game against itself, so a game rewritten into another legal one would "
     "not show. `threecard audit --checkpoint` and `threecard receipt` guard against that."
 )
 
 
-def replay(database: Database, game_id: int) -> Replay:
+def replay(database: Database, game_id: int) -> Replayed:
     with database.reading() as log:
         if type(game_id) is not int or not 0 < game_id <= log.last_game_named():
             raise log.no_such_game(game_id)
-        only = range(game_id, game_id + 1)
-        tally = check_range(log, only, log.size(), _origin(log))
-        game = project(list(log.events_in(only)), texts=log.texts_of(game_id))
-    return Replay(
-        game_id=game_id,
-        game=game.view() if game else None,
-        ok=not tally.findings,
-        findings=tally.findings,
-        checked=[*GAME_CHECKS, LEAF_CHECK, _LISTING_CHECK],
-        caveats=[_ONE_GAME_ONLY, *tally.caveats_on_play().values()],
-    )
+        replayed = checks.replay(log, game_id, log.size(), _origin(log))
+    if replayed.verdict.conclude().ok:
+        replayed.verdict.caveats.append(_ONE_GAME_ONLY)
+    return replayed
 
 
 def audit(
@@ -83,8 +74,7 @@ def audit(
                 raise
             verdict = Verdict()  # The damage stopped the other checks.
         verdict.report(finding(Problem.FILE_DAMAGED, fault) for fault in file_faults())
-    verdict.ok = not verdict.findings
-    if verdict.ok and not verdict.games:
+    if verdict.conclude().ok and not verdict.games:
         raise NotFound(f"The store {database.label} has no games, so there is nothing to audit.")
     return verdict
 
@@ -103,23 +93,23 @@ def _check_rows(
         width = min(_GAMES_PER_RANGE, -(-last_game // (jobs or 1)))
         ranges = list(log.game_ranges(width))
         size, origin, erasures = log.size(), _origin(log), log.marks().erasures
-        here = partial(check_range_again, log, size=size, origin=origin, audited_size=audited_size)
+        here = partial(_check_range, log, size, origin, audited_size)
         elsewhere = partial(_check_in_worker, database.location, size, origin, audited_size)
         if jobs is None:
             jobs = usable_cores() if len(ranges) * _GAMES_PER_RANGE >= _GAMES_WORTH_WORKERS else 1
         # The workers start while the tree is checked here.
-        with shared_out(ranges, here, elsewhere, jobs) as tallies:
+        with shared_out(ranges, here, elsewhere, jobs) as parts:
             whole_log = Verdict()
             whole_log.report(_check_whole_log(log, tree, verdict))
-            last = None
-            for games, its_tallies in zip(ranges, tallies, strict=True):
-                for tally in its_tallies:
-                    if last and tally.first:
-                        verdict.report(check_leaf_order(last, tally.first))
-                    last = tally.last or last
-                    verdict.absorb(tally)
-                    tally.scores.add_to(scores)
+            whole = RangeCheck(size, origin)
+            for games, part in zip(ranges, parts, strict=True):
+                if part.first:
+                    whole.go_on_to(part.first)
+                    whole.last = part.last
+                verdict.absorb(part.verdict)
+                part.scores.add_to(scores)
                 progress(games.stop - 1, last_game)
+        verdict.absorb(whole.verdict)
         # What a game that was not replayed, or cannot be, adds to the scoreboard is unknown.
         wrong_scores = []
         are_sound = all(each.problem == Problem.READ_MODEL for each in verdict.findings)
@@ -136,10 +126,26 @@ def _check_rows(
 
     verdict.checked += (*GAME_CHECKS, LEAF_CHECK, TREE_CHECK, READ_MODEL_CHECK, GUARD_CHECK)
     if verdict.not_replayed:
-        say_what_was_trusted(verdict, audited_size)
+        _say_what_was_trusted(verdict, audited_size)
     check_anchors(verdict, tree, anchors)
-    note_all(verdict, verdict.caveats_on_play())
     return verdict
+
+
+def _say_what_was_trusted(verdict: Verdict, audited_size: int) -> None:
+    replayed = counted(verdict.games - verdict.not_replayed, "game")
+    narrower = {
+        PLAY_CHECK: f"{PLAY_CHECK}, in the {replayed} replayed",
+        READ_MODEL_CHECK: f"6. read models: the rows of the {replayed} replayed say what the "
+        "events say",
+    }
+    verdict.checked = [narrower.get(each, each) for each in verdict.checked]
+    verdict.caveats.append(
+        f"Taken on trust, and not replayed: {counted(verdict.not_replayed, 'game')} with no event "
+        f"since the checkpoint already audited, of size {audited_size:,}. Their events were held "
+        "to it by their hashes, and their names and voids' texts to their events. That their play "
+        "is legal rests on your earlier audit. Their rows in the read models, and the scoreboard, "
+        "were not checked, and the counts of tables and voids leave them out."
+    )
 
 
 def _origin(log: LogReader) -> str:
@@ -171,11 +177,17 @@ def _check_whole_log(log: LogReader, tree: Tree, verdict: Verdict) -> Iterator[F
         yield finding(Problem.GUARD_MISSING, message)
 
 
+def _check_range(
+    log: LogReader, size: int, origin: str, audited_size: int, games: range
+) -> RangeCheck:
+    return RangeCheck(size, origin).run(log, games, audited_size)
+
+
 def _check_in_worker(
     location: str, size: int, origin: str, audited_size: int, games: range
-) -> list[RangeTally]:
+) -> RangeCheck:
     with _worker_database(location).reading() as log:
-        return check_range_again(log, games, size, origin, audited_size)
+        return _check_range(log, size, origin, audited_size, games)
 
 
 _worker_database = cache(Database)

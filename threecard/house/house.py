@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
 
-from threecard.audit.counts import OnCounts
-from threecard.audit.fairness import Stats
-from threecard.audit.observing import stats_of_games
-from threecard.audit.verdict import Verdict, note_all
-from threecard.audit.verifying import (
+from threecard.audit.fairness import OnCounts, Stats
+from threecard.audit.replay import Replayed
+from threecard.audit.stats import stats_of_games
+from threecard.audit.verdict import Verdict
+from threecard.audit.verify import (
     Checkpoints,
     FilePath,
     LogSource,
@@ -38,7 +38,6 @@ from threecard.results import (
     GameSummary,
     PlayedHand,
     Progress,
-    Replay,
     Score,
     no_progress,
 )
@@ -222,8 +221,12 @@ class House:
         """Erase a name from the store and its files. Every hash and checkpoint still holds."""
         return forgetting.forget(self._database, name, dry_run)
 
-    def replay(self, game_id: int) -> Replay:
+    def replay(self, game_id: int) -> Verdict:
         """Rebuild one game and check it."""
+        return self.replayed(game_id).verdict
+
+    def replayed(self, game_id: int) -> Replayed:
+        """A replay, with the state and the events from which to tell the game."""
         return auditing.replay(self._database, game_id)
 
     def audit(
@@ -245,7 +248,7 @@ class House:
         audited = None if already_audited is None else read_checkpoint(already_audited)
         anchors, caveats = self._voucher.add_to(anchors)
         verdict = auditing.audit(self._database, anchors, audited, jobs, progress)
-        note_all(verdict, caveats)
+        verdict.caveats += caveats
         return verdict
 
     def stats(

@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 
 from threecard.audit.anchors import Anchors
-from threecard.audit.files import FileCheck
+from threecard.audit.file_check import FileCheck
 from threecard.audit.verdict import Verdict
 from threecard.errors import BadInput, CheckFailed, Conflict
 from threecard.ledger.files import EndLine, header_line, leaf_line, lines_of, to_line

@@ -18,7 +18,7 @@ from prometheus_client.multiprocess import mark_process_dead
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from threecard.audit.verifying import read_policy
+from threecard.audit.verify import read_policy
 from threecard.cards.rules import Rules
 from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput, CheckFailed, Unavailable

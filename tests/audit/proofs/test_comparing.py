@@ -10,7 +10,7 @@ from tests.support.forger import Key, honest_log, places
 from tests.support.outcomes import problems
 from tests.support.witness import Cosigner, policy_of
 from threecard import BadInput, CheckFailed, House, verify
-from threecard.audit.verifying import read_anchors
+from threecard.audit.verify import read_anchors
 from threecard.ledger.notes import Checkpoint
 
 A, B, C = Cosigner("a"), Cosigner("b", "ml-dsa"), Cosigner("c")

@@ -8,9 +8,8 @@ from tempfile import TemporaryFile
 from typing import Protocol
 
 from threecard.audit.anchors import Anchors, Held, check_signatures
-from threecard.audit.caveats import Caveat
-from threecard.audit.verdict import GAME_CHECKS, LEAF_CHECK, Problem, Verdict, finding, note
-from threecard.audit.verifying import FilePath
+from threecard.audit.verdict import GAME_CHECKS, LEAF_CHECK, Problem, Verdict, finding
+from threecard.audit.verify import FilePath
 from threecard.errors import BadInput, Conflict, NotFound, ThreecardError, Unavailable
 from threecard.house.signing.mirror_evidence import MirrorEvidence
 from threecard.house.signing.mirror_intake import CopyMoved, Intake, as_stored
@@ -113,7 +112,7 @@ class _Pass:
         verdict.ok = not verdict.findings
         if verdict.ok and (newer := signed[-1].checkpoint.size - verdict.size) > 0:
             leaves = counted(newer, "leaf", "leaves")
-            note(verdict, Caveat.UNWITNESSED, f"Not copied, for want of a quorum: {leaves} more.")
+            verdict.caveats.append(f"Not copied, for want of a quorum: {leaves} more.")
         return verdict
 
     def _report(self, problem: Problem, message: str) -> None:
@@ -128,7 +127,7 @@ class _Pass:
                 witnessed = await_quorum(lambda: self._fetch(True), anchors.policy, patience)
                 notes.append(Held(witnessed, "the server's witnessed checkpoint"))
             except (Conflict, NotFound) as refusal:
-                note(verdict, Caveat.ADVICE, f"The server gave no witnessed checkpoint: {refusal}")
+                verdict.caveats.append(f"The server gave no witnessed checkpoint: {refusal}")
         try:
             notes.append(Held(self._fetch(False), "the server's latest checkpoint"))
         except Conflict as refusal:
@@ -324,4 +323,4 @@ class _Pass:
             )
         except (OSError, ThreecardError) as error:
             advice = f"The evidence could not be saved: {excerpt(error, 300)}"
-        note(self._verdict, Caveat.ADVICE, advice)
+        self._verdict.caveats.append(advice)

@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 
-from threecard.audit.referee import Referee
-from threecard.audit.referees import Referees
-from threecard.audit.verdict import Finding, Problem, Tally, finding, missing_games
+from threecard.audit.replay import Referee, Referees
+from threecard.audit.verdict import Finding, Problem, Verdict, finding, missing_games
 from threecard.games import projector
 from threecard.games.game import Game
 from threecard.games.read_models import Listing, Scores
@@ -68,7 +67,7 @@ class Intake:
         tree: Edge,
         scratch: tuple[IO[bytes], IO[bytes]],
     ) -> None:
-        self.tally = Tally()
+        self.tally = Verdict()
         self.faulty: LeafRow | None = None
         self._database, self._open_tables, self._marks = database, open_tables, marks
         self._tree, self._unhashed = tree, list[bytes]()

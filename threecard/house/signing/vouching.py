@@ -4,8 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from threecard.audit.anchors import Anchors, Held
-from threecard.audit.caveats import Caveat
-from threecard.audit.verifying import FilePath, read_anchors, read_policy
+from threecard.audit.verify import FilePath, read_anchors, read_policy
 from threecard.errors import CheckFailed, Unavailable
 from threecard.house.signing.signer import Signer
 from threecard.ledger.notes import Checkpoint, VerifierKey
@@ -13,7 +12,7 @@ from threecard.store.database import Database
 from threecard.store.mirrored import Mirrored, last_mirrored
 
 _KEPT_IN_THE_COPY = (
-    "That checkpoint is kept in this store, so it shows no rewrite by the log's owner unless the "
+    "The checkpoint is kept in this store, so it shows no rewrite by the log's owner unless the "
     "mirror is your own. Pass one kept elsewhere as --checkpoint."
 )
 
@@ -53,12 +52,12 @@ class Voucher:
             return self._signer.receipt(game_id)
         return self._signer.receipt(game_id, lambda: self.checkpoint(False, policy))
 
-    def add_to(self, anchors: Anchors) -> tuple[Anchors, dict[Caveat, str]]:
+    def add_to(self, anchors: Anchors) -> tuple[Anchors, list[str]]:
         """An audit's anchors with the checkpoints that are kept here, and any caveat on those."""
-        caveats = {}
+        caveats = []
         if kept := None if anchors.given else self._mirrored():
             anchors = replace(anchors, given=[Held(kept.checkpoint, "the mirror's checkpoint")])
-            caveats[Caveat.HOUSES_OWN_CHECKPOINT] = _KEPT_IN_THE_COPY
+            caveats.append(_KEPT_IN_THE_COPY)
         # A damaged origin is the audit's to report.
         with suppress(CheckFailed), self._database.reading() as log:
             if "log" in log.transaction.tables():

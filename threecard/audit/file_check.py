@@ -7,11 +7,7 @@ from tempfile import SpooledTemporaryFile
 from msgspec.structs import replace
 
 from threecard.audit.anchors import Anchors, Tree, check_anchors, check_receipt_anchors
-from threecard.audit.blame import say_who_is_bound
-from threecard.audit.caveats import Caveat
-from threecard.audit.hands import check_hand, is_told_by
-from threecard.audit.referee import Referee
-from threecard.audit.referees import Referees
+from threecard.audit.replay import Referee, Referees, check_hand, is_told_by
 from threecard.audit.verdict import (
     GAME_CHECKS,
     LEAF_CHECK,
@@ -21,8 +17,6 @@ from threecard.audit.verdict import (
     Verdict,
     finding,
     missing_games,
-    note,
-    note_all,
 )
 from threecard.errors import BadInput
 from threecard.games.game import Game
@@ -54,6 +48,28 @@ _LEAVES_AT_ONCE = 1024
 _MAYBE_GARBLED = (
     "{} looks like UTF-8 that was read in another encoding, as PowerShell's > may do. If the file "
     "was saved so, save it again with -o FILE."
+)
+
+# What only the signer can bring about, so long as every hash, proof and signature holds.
+_SIGNERS_DOING = {
+    Problem.GAME_MISSING,
+    Problem.MALFORMED_EVENT,
+    Problem.ILLEGAL_EVENT,
+    Problem.WRONG_CARD,
+    Problem.WRONG_RESULT,
+    Problem.WRONG_REPORT,
+    Problem.FORGED_MOVE,
+    Problem.WRONG_HAND,
+    Problem.GAME_INCOMPLETE,
+    Problem.LEAF_MISSING,
+    Problem.CHECKPOINT_MISMATCH,
+}
+_NOBODYS_DOING = {Problem.UNSUPPORTED_FORMAT, Problem.BEHIND_CHECKPOINT, Problem.NO_QUORUM}
+
+_BINDS = "This is proof against the holder of the key, who signed all that the findings rest on."
+_BINDS_NO_ONE = (
+    "This is no proof against the holder of the key: the file is not just what was signed, and "
+    "anyone could have made it so."
 )
 
 
@@ -95,11 +111,17 @@ class FileCheck:
             raise garbled[0]
         # Anyone may choose a name that looks garbled, so this only advises: the findings stand.
         if self._odd_text and self.verdict.findings:
-            note(self.verdict, Caveat.ADVICE, _MAYBE_GARBLED.format(quoted(self._odd_text)))
-        note_all(self.verdict, self.verdict.caveats_on_play())
-        say_who_is_bound(self.verdict, self._is_covered)
-        self.verdict.ok = not self.verdict.findings
-        return self.verdict
+            self.verdict.caveats.append(_MAYBE_GARBLED.format(quoted(self._odd_text)))
+        self._say_who_is_bound()
+        return self.verdict.conclude()
+
+    def _say_who_is_bound(self) -> None:
+        """Anyone can make a file that fails, so say whether these findings bind the signer."""
+        verdict = self.verdict
+        problems = {Problem(each.problem) for each in verdict.findings} - _NOBODYS_DOING
+        if problems and verdict.signature_checked:
+            binds = self._is_covered and problems <= _SIGNERS_DOING and not verdict.findings_omitted
+            verdict.caveats.append(_BINDS if binds else _BINDS_NO_ONE)
 
     def _read_body(self, lines: Iterator[tuple[int, Line]]) -> EndLine | ProofLine | None:
         for self._line, line in lines:
@@ -238,9 +260,7 @@ class FileCheck:
         if unproved := len(self._hands) - sum(
             game.hands_in(hand.round) is not None for hand in told
         ):
-            note(
-                self.verdict,
-                Caveat.HAND_UNPROVED,
+            self.verdict.caveats.append(
                 f"{counted(unproved, 'hand line')} proved nothing: each needs a signature by the "
                 "given key, and its round to be scored.",
             )
@@ -259,7 +279,8 @@ class FileCheck:
         game_id, seq, *_, digest = self.rows[-1]
         referee = Referee(game_id, self._origin)
         self._report(*referee.check(self.rows, None, self._texts))
-        verdict.games, verdict.events, self.game = 1, len(self.rows), referee.game
+        verdict.game_id, verdict.games, verdict.events = game_id, 1, len(self.rows)
+        self.game = referee.game
         if self.game:
             verdict.count_status(self.game)
             if self._hands and not verdict.findings:
@@ -288,8 +309,7 @@ class FileCheck:
             f"of size {signed.size:,}"
         )
         check_receipt_anchors(verdict, signed, roots, self._anchors)
-        note(
-            verdict,
-            Caveat.AS_OF_THEN,
-            "A receipt shows the game as of that leaf, not that no void followed.",
-        )
+        if not verdict.findings:
+            verdict.caveats.append(
+                "A receipt shows the game as it stood then, not that no void followed."
+            )

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from threecard.audit.counts import OnCounts
-from threecard.audit.fairness import Observations, Stats
-from threecard.audit.verifying import LogSource, opened_log
+from threecard.audit.fairness import Observations, OnCounts, Stats
+from threecard.audit.verify import LogSource, opened_log
 from threecard.errors import BadInput, CheckFailed
 from threecard.games import projector
 from threecard.games.game import Game

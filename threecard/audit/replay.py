@@ -1,18 +1,21 @@
-"""Checks 1 to 4 on one game: its numbering, its hashes, its play and its leaves."""
+"""Replaying one game, to check its numbering (1), hashes (2), play (3) and leaves (4)."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from operator import attrgetter
-from typing import Any
+from struct import Struct
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
-from threecard.audit.verdict import Finding, Problem, finding
+from threecard.audit.verdict import Finding, Problem, Verdict, finding
 from threecard.cards.limits import MAX_NAME, MAX_REASON, check_text
 from threecard.errors import BadInput, Conflict
 from threecard.games.events import encode
 from threecard.games.game import BadSignature, FalseClaim, Game
 from threecard.games.projector import kind_of, later_format
+from threecard.ledger.files import HandLine
+from threecard.ledger.notes import VerifierKey
 from threecard.ledger.records import (
     GENESIS,
     Entry,
@@ -23,10 +26,20 @@ from threecard.ledger.records import (
     entry_of,
     format_time,
 )
+from threecard.ledger.signatures import is_signed
 from threecard.ledger.texts import SaltedText
 from threecard.text import excerpt, listed, quoted
 
 _time_of = attrgetter("recorded_at")
+_SLOT = Struct("<???BI32s")  # chain intact, following play, voided, format, version, head
+
+
+class Replayed(NamedTuple):
+    """A verdict, with the state and the events from which its game can be told."""
+
+    verdict: Verdict
+    game: Game | None
+    rows: Sequence[EventRow]
 
 
 class Referee:
@@ -217,6 +230,68 @@ class Referee:
 
     def _leaf_missing(self, seq: int) -> Finding:
         return self._finding(Problem.LEAF_MISSING, seq, "an append ends here, but it has no leaf.")
+
+
+class Referees:
+    """A void may come at any time, so all but those of open tables wait in a file."""
+
+    def __init__(self, file: IO[bytes], origin: str) -> None:
+        self._file, self._origin = file, origin
+        self.open: dict[int, Referee] = {}
+        self._finished: dict[int, Game] = {}  # One of each format.
+
+    def take(self, game_id: int) -> Referee:
+        if game_id in self.open:
+            return self.open.pop(game_id)
+        referee = Referee(game_id, self._origin)
+        self._file.seek(game_id * _SLOT.size)
+        slot = self._file.read(_SLOT.size).ljust(_SLOT.size, b"\0")
+        intact, following, voided, its_format, version, head = _SLOT.unpack(slot)
+        if version:
+            referee.chain_intact, referee.following_play = intact, following
+            referee.version, referee.head = version, head
+        if following and (alike := self._finished.get(its_format)):
+            # Only the status matters to what may follow, so any game of its format will do.
+            game = referee.game = alike.copy()
+            game.status, game.version = "voided" if voided else "ended", version
+            game.was_abandoned = game.abandoned_after_commitments = game.lost_seed = False
+            game.text_hashes = game.texts = {}
+        return referee
+
+    def put(self, referee: Referee) -> None:
+        game = referee.game if referee.following_play else None
+        if game and game.status == "open":
+            self.open[referee.game_id] = referee
+            return
+        if game:
+            self._finished.setdefault(game.format, game)
+        state = referee.chain_intact, referee.following_play, bool(game and game.status == "voided")
+        self._file.seek(referee.game_id * _SLOT.size)
+        self._file.write(
+            _SLOT.pack(*state, game.format if game else 0, referee.version, referee.head)
+        )
+
+
+def is_told_by(key: VerifierKey, game: Game, hand: HandLine) -> bool:
+    message = game.hand_to_sign(hand.round, hand.player, hand.cards)
+    is_of_game = message is not None and hand.game == game.game_id
+    return is_of_game and is_signed(message or b"", hand.signature, key.public.hex())
+
+
+def check_hand(game: Game, hand: HandLine) -> list[Finding]:
+    """For a hand that the house is known to have signed."""
+    hands = game.hands_in(hand.round)
+    if hands is None or list(dealt := hands.get(hand.player, ())) == hand.cards:
+        return []
+    message = (
+        f"the house signed that player {hand.player} held {_words(hand.cards)} in round "
+        f"{hand.round}, but it dealt that seat {_words(dealt)}."
+    )
+    return [finding(Problem.WRONG_HAND, message, game.game_id)]
+
+
+def _words(cards: Sequence[str]) -> str:
+    return excerpt(" ".join(cards)) or "nothing"
 
 
 def _whole(value: object) -> int:

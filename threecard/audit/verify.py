@@ -10,9 +10,8 @@ from io import BufferedReader, BytesIO, RawIOBase
 from typing import Any, BinaryIO, NoReturn
 
 from threecard.audit.anchors import Anchors, Held
-from threecard.audit.caveats import Caveat
-from threecard.audit.files import FileCheck
-from threecard.audit.verdict import Problem, Verdict, note
+from threecard.audit.file_check import FileCheck
+from threecard.audit.verdict import Problem, Verdict
 from threecard.errors import BadInput, NotFound, Unavailable
 from threecard.ledger.carried import is_page, receipt_in
 from threecard.ledger.notes import Checkpoint, VerifierKey
@@ -184,7 +183,7 @@ def verified(file: LogSource, anchors: Anchors, progress: Progress = no_progress
     if check.verdict.ok and not check.verdict.games:
         raise NotFound("The export has no games, so there is nothing to verify.")
     if is_report:
-        note(check.verdict, Caveat.PAGE_UNSIGNED, _ONLY_THE_RECEIPT)
+        check.verdict.caveats.append(_ONLY_THE_RECEIPT)
     return check
 
 
