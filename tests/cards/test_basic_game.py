@@ -205,7 +205,7 @@ def test_the_public_names_are_these_and_all_exist():
         *("Client", "Player", "ThreecardError", "BadInput", "NotFound", "Conflict"),
         *("Unavailable", "CheckFailed", "Round", "Batch", "Replay", "GameSummary", "Score"),
         *("EventLine", "Stats", "Seat"),
-        *("SeatView", "Situation", "Erasure", "FeedEntry", "PlayedHand", "stats"),
+        *("SeatView", "Situation", "Erasure", "FeedEntry", "PlayedHand", "stats", "project"),
     }
     assert all(getattr(threecard, name).__name__ == name for name in threecard.__all__)
 

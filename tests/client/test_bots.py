@@ -13,9 +13,9 @@ from tests.support.needs import ROOT
 from tests.support.tables import RANKS
 from threecard import Situation, load_rules, verify
 from threecard.cards.shuffles import CHOSEN
-from threecard.games.plans import Randomness, Settings
-from threecard.games.projector import plan_for, sensible_action
-from threecard.games.table import plan
+from threecard.games import plans
+from threecard.games.plans import Randomness, Settings, plan_for
+from threecard.games.table.bots import sensible_action
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_it_beats_random_play_clearly(monkeypatch, play, rules, players):
     def only_the_first_is_sensible(seen):
         return sensible_action(seen) if seen.player == 1 else luck.choice(list(seen.options))
 
-    monkeypatch.setattr(plan, "sensible_action", only_the_first_is_sensible)
+    monkeypatch.setattr(plans, "sensible_action", only_the_first_is_sensible)
     settings = Settings(play, rules and load_rules(rules), players, rounds=1000, chips=10**6)
     chance = Randomness(CHOSEN, map(str, range(1000)), (), iter(()))
     gains = [each.gains[0] for each in plan_for(settings).play_out([], chance).game.view().rounds]

@@ -1,11 +1,13 @@
 """Recorded games, projected and compared with hands and results written out here."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 
-from tests.support.needs import FIXTURES
-from threecard import verify
-from threecard.games.projector import project
-from threecard.ledger.files import EventLine, event_row, read_line
+from tests.support.needs import FIXTURES, VECTORS
+from threecard import BadInput, CheckFailed, NotFound, project, verify
 
 # For each round: the hands, their categories and the winners. The seeded hands are dealt from
 # vectors/format-1.json, and those of seed 6 from CPython's own shuffle.
@@ -56,12 +58,12 @@ def recorded(folder):
     )
 
 
-def projected(path):
-    lines = map(read_line, path.read_text(encoding="utf-8").splitlines())
-    rows = [event_row(line) for line in lines if isinstance(line, EventLine)]
-    game = project(rows)
-    assert game.version == len(rows)
-    return game.view()
+def lines_of(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def events_of(path):
+    return [line for line in lines_of(path) if "type" in line]
 
 
 def test_no_fixture_has_been_dropped():
@@ -71,7 +73,7 @@ def test_no_fixture_has_been_dropped():
 
 @recorded("games")
 def test_a_recorded_game_projects_to_its_hands_and_results_and_verifies(path):
-    game, expected = projected(path), EXPECTED[path.stem]
+    game, expected = project(path), EXPECTED[path.stem]
     rounds = [(" / ".join(map(" ".join, r.hands)), r.categories, r.winners) for r in game.rounds]
     assert (game.status, rounds) == ("ended", expected)
     seats = range(1, game.players + 1)
@@ -82,7 +84,7 @@ def test_a_recorded_game_projects_to_its_hands_and_results_and_verifies(path):
 @recorded("games")
 def test_a_recorded_game_goes_through_a_store_unchanged(house, path, tmp_path):
     assert house.import_log(path).ok
-    assert house.replay(1).game == projected(path)
+    assert house.replay(1).game == project(path)
     assert house.audit().findings == []
     house.export("again.jsonl")
     assert (tmp_path / "again.jsonl").read_bytes() == path.read_bytes()
@@ -98,5 +100,93 @@ def test_a_forgery_with_every_hash_mended_fails_at_its_first_bad_event(path):
 
 
 def test_the_winner_comes_from_the_cards_and_not_from_the_stored_result():
-    game = projected(FIXTURES / "forged" / "other-winner.jsonl")
+    game = project(FIXTURES / "forged" / "other-winner.jsonl")
     assert (game.rounds[0].winners, game.wins, game.winners) == ([2], [0, 1], [2])
+
+
+SEVEN = FIXTURES / "games" / "seed-7.jsonl"
+TABLE = FIXTURES / "plays" / "teen-patti-table.jsonl"
+
+
+def test_every_sort_of_source_gives_the_game_that_the_store_has(house, tmp_path):
+    house.new_game(seed=7)
+    house.new_game(play="brag", players=["Ann", "Bob"], rounds=3)
+    house.export("all.jsonl")
+    for number in (1, 2):
+        receipt = house.receipt(number)
+        sources = [
+            receipt,
+            receipt.decode().splitlines(),
+            list(map(json.loads, receipt.splitlines())),
+        ]
+        assert [project(each) for each in sources] == [house.game(number)] * 3
+        assert project("all.jsonl", number) == project(tmp_path / "all.jsonl", number)
+        assert project("all.jsonl", number) == house.game(number)
+    assert project(house.events(1)) == house.game(1)
+    # Names are not in the events, which hold their hashes.
+    assert project(house.events(2)).names == ["Player 1", "Player 2"]
+
+
+def test_up_to_gives_the_game_as_it_stood():
+    stood = [project(SEVEN, up_to=seq) for seq in (8, 9, 10)]
+    assert [(game.status, game.wins, game.winners) for game in stood] == [
+        ("open", [0, 0], []),
+        ("open", [0, 1], []),
+        ("ended", [0, 1], [2]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "path", [SEVEN, *sorted((FIXTURES / "plays").iterdir())], ids=lambda p: p.stem
+)
+def test_up_to_shows_nothing_of_later_events_even_within_an_append(path):
+    lines = lines_of(path)
+    events = [line for line in lines if "type" in line]
+    for seq, event in enumerate(events, 1):
+        game, so_far = project(events, up_to=seq), [each["type"] for each in events[:seq]]
+        assert (game.seq, game.head) == (seq, event["hash"])
+        assert len(game.rounds) == so_far.count("RoundScored")
+        assert len(game.seats) == so_far.count("PlayerJoined")
+        assert (game.status == "open") == ("GameEnded" not in so_far)
+        assert game == project(events[:seq])
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "error", "cause"),
+    [
+        (VECTORS / "three-games.jsonl", {}, BadInput, "several games. Choose one with game_id"),
+        (VECTORS / "three-games.jsonl", {"game_id": 4}, NotFound, "no game 4"),
+        (SEVEN, {"game_id": "1"}, BadInput, "game_id must be a whole number"),
+        (SEVEN, {"up_to": 11}, BadInput, "up_to must be a whole number from 1 to 10"),
+        (SEVEN, {"up_to": 0}, BadInput, "up_to must be"),
+        ("nowhere.jsonl", {}, BadInput, "nowhere.jsonl cannot be read"),
+        (b"hello", {}, BadInput, "not a threecard export or receipt"),
+        (b"".join(SEVEN.read_bytes().splitlines(True)[:5]), {}, BadInput, "incomplete"),
+        ([], {}, NotFound, "no events"),
+        (7, {}, BadInput, "a path, bytes or a list of event lines"),
+        ([{"type": "CardDealt", "data": {}}], {}, BadInput, "Line 1 cannot be read"),
+        (events_of(SEVEN)[1:], {}, CheckFailed, "has event 2, where event 1 is due"),
+        (events_of(SEVEN)[::-1], {}, CheckFailed, "has event 10, where event 1 is due"),
+        (FIXTURES / "forged/unknown-type.jsonl", {}, CheckFailed, "after event 3. .CardBurned"),
+        (FIXTURES / "forged/absurd-players.jsonl", {}, CheckFailed, "first event .* 2 to 100"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_what_cannot_be_projected_is_refused_with_its_cause(source, options, error, cause):
+    with pytest.raises(error, match=cause):
+        project(source, **options)
+
+
+def test_a_tables_event_that_does_not_follow_is_named():
+    events = events_of(TABLE)
+    card = next(each for each in events if each["type"] == "CardDealt")
+    card["data"]["card"] = "JK"
+    with pytest.raises(CheckFailed, match=f"after event {card['seq'] - 1}\\."):
+        project(events)
+
+
+def test_the_projector_loads_no_database_or_web_library():
+    program = f"import sys, threecard; threecard.project({str(TABLE)!r}); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    heavy = {"sqlalchemy", "sqlite3", "alembic", "psycopg", "click", "starlette", "httpx"}
+    assert "threecard.games.projector" in loaded and not heavy.intersection(loaded)

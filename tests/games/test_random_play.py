@@ -8,7 +8,7 @@ import pytest
 from tests.support.plays import MemoryTable, dealt, log_of
 from tests.support.tables import RANKS, shuffled
 from threecard import BadInput, Conflict, House, verify
-from threecard.games import moves, projector
+from threecard.games import commands, projector
 
 ACTIONS = ["look", "fold", "bet", "raise", "show", "sideshow", "accept", "refuse", "play"]
 KEENNESS = {"look": 8, "bet": 4, "sideshow": 20, "fold": 0.5}
@@ -49,9 +49,9 @@ def make_a_legal_move(random, table, dawdler):
     if luck < 0.025 and present:
         return random.choice(present).leave()
     if luck < 0.05 and table.id % 8 == 1 and not game["closing"]:
-        return table.ask(moves.Close())
+        return table.ask(commands.Close())
     if luck < 0.2 and table.id % 8 == 2 and game["phase"] != "commit":
-        return table.ask(moves.Expire(), lose_seed=True)
+        return table.ask(commands.Expire(), lose_seed=True)
     if game["phase"] == "commit":
         resting = [it["player"] for it in game["seats"] if it["state"] == "sitting-out"]
         awaited = resting if resting and luck < 0.9 else awaited

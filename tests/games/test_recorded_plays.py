@@ -6,7 +6,7 @@ from tests.support.needs import FIXTURES
 from tests.support.outcomes import export_of
 from tests.support.sql import sql
 from tests.support.tampering import TABLES
-from threecard import House, verify
+from threecard import House, project, verify
 
 # For each scored round its hands, its pots and each seat's gain; then the game's winners.
 EXPECTED = {
@@ -53,10 +53,15 @@ def test_no_fixture_has_been_dropped():
 
 
 @recorded
-def test_a_recorded_play_goes_through_a_store_unchanged_and_projects_to_its_outcome(house, path):
+def test_a_recorded_play_projects_to_its_outcome(path):
+    assert outcome(project(path)) == EXPECTED[path.stem]
+
+
+@recorded
+def test_a_recorded_play_goes_through_a_store_unchanged(house, path):
     assert house.import_log(path).ok
     replay = house.replay(1)
-    assert (replay.findings, outcome(replay.game)) == ([], EXPECTED[path.stem])
+    assert (replay.findings, replay.game) == ([], project(path))
     assert verify(house.receipt(1), key=house.key()).game == replay.game
     assert export_of(house) == path.read_bytes()
     assert house.audit(jobs=1).findings == []

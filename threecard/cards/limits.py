@@ -1,4 +1,4 @@
-"""The limits of log format 1. Input and stored events are held to the same ones."""
+"""The limits of the log's format. Input and stored events are held to the same ones."""
 
 import re
 import unicodedata
@@ -35,6 +35,16 @@ def check_number(value: object, allowed: range, field: str) -> None:
 def check_pack(decks: int, jokers: int) -> None:
     check_number(decks, DECKS, "decks")
     check_number(jokers, JOKERS, "jokers")
+
+
+def check_rounds(rounds: int, cards_per_round: int) -> None:
+    check_number(rounds, ROUNDS, "rounds")
+    if rounds * cards_per_round > MAX_CARDS_DEALT:
+        raise BadInput(
+            f"A game deals at most {MAX_CARDS_DEALT:,} cards, which is "
+            f"{MAX_CARDS_DEALT // cards_per_round:,} of these rounds.",
+            "rounds",
+        )
 
 
 def check_text(text: str, field: str, longest: int = MAX_NAME) -> None:

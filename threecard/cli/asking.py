@@ -10,7 +10,7 @@ from threecard.cli.keyboard import Keyboard, Screen
 from threecard.cli.output import styled
 from threecard.client.choosers import LEAVE, Choice, Chooser, Prospect, Stake
 from threecard.errors import BadInput
-from threecard.games.projector import sensible_wager
+from threecard.games.table.bots import sensible_wager
 from threecard.text import listed, quoted
 
 _REMINDER_SECONDS = 10

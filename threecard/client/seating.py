@@ -13,7 +13,7 @@ from threecard.cards.rules_file import AnyRules, load_rules
 from threecard.client.api import Client
 from threecard.errors import BadInput, Conflict, ThreecardError
 from threecard.games import plans
-from threecard.games.projector import PLAYS, plan_for, play_implied_by
+from threecard.games.table.settings import PLAYS
 from threecard.games.views import StoredGame
 from threecard.results import GameSummary
 from threecard.text import listed, quoted
@@ -36,8 +36,6 @@ def read_wishes(settings: Wishes, client: Client) -> Wishes:
     if "rules" in wishes:
         # Rules are compared in full, since anyone can give theirs a preset's name.
         wishes["rules"] = load_rules(msgspec.to_builtins(_rules_meant(wishes["rules"], client)))
-        if implied := play_implied_by(wishes["rules"]):
-            wishes.setdefault("play", implied)
     return wishes
 
 
@@ -61,7 +59,7 @@ def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
         del wanted["play"]
     if wanted.get("rounds") == "deck":
         shape = table.play, table.rules, table.players, table.hand_size, table.decks, table.jokers
-        wanted["rounds"] = plan_for(plans.Settings(*shape, rounds=None)).setup.rounds
+        wanted["rounds"] = plans.plan_for(plans.Settings(*shape, rounds=None)).setup.rounds
     return [
         key
         for key, value in wanted.items()

@@ -89,8 +89,12 @@ class Game(ABC):
     """A game's state. After any method has raised, it is fit only to be shown."""
 
     format: ClassVar[int]
-    hides_cards: ClassVar[bool]  # Whether the house's seed alone would show a round in play.
-    has_brief_answers: ClassVar[bool]  # Whether its clients can do without the earlier rounds.
+    hides_cards: ClassVar[bool] = (
+        False  # Whether the house's seed alone would show a round in play.
+    )
+    has_brief_answers: ClassVar[bool] = (
+        False  # Whether its clients can do without the earlier rounds.
+    )
     decode: ClassVar["staticmethod[[str, str], Event]"]  # From an event's stored type and data.
     setup: Setup
     judge: Judge
@@ -131,7 +135,7 @@ class Game(ABC):
 
     @abstractmethod
     def fold(self, rows: Sequence[EventRow]) -> None:
-        """Advance by whole stored appends, taken on trust. What cannot be followed raises."""
+        """Advance by stored events, taken on trust. What cannot be followed raises."""
 
     @staticmethod
     def hashes_in(event: Event) -> Mapping[str, str]:
@@ -139,28 +143,29 @@ class Game(ABC):
         return {}
 
     def attach(self, texts: Iterable[SaltedText]) -> None:
-        self.texts = {**self.texts, **{(each.seq, each.field): each.text for each in texts}}
+        """A text that does not match its hash is left out, for the audit to report."""
+        for each in texts:
+            if each.hashes_to(self.text_hashes.get(place := (each.seq, each.field))):
+                self.texts = {**self.texts, place: each.text}
 
     def copy(self) -> Self:
         """A game that can advance without changing this one."""
         return copy_of(self)
 
     @abstractmethod
-    def respond(self, move: Command, context: Context) -> Append:
-        """Advance by a request, and by the house's own moves until the game is at rest."""
+    def respond(self, command: Command, context: Context) -> Append:
+        """Advance by a command, and by the house's own moves until the game is at rest."""
 
-    @abstractmethod
     def to_sign(self, move: PlayerCommand) -> bytes | None:
-        """What a player signs to make this move now, or None if this kind has no signatures."""
+        return None
 
     def hand_to_sign(self, round_number: int, player: int, cards: Sequence[str]) -> bytes | None:
         """What the house signs as it tells these cards, or None if that round has none to tell."""
         return None
 
     @property
-    @abstractmethod
     def seats_taken(self) -> int:
-        """The number of the latest seat."""
+        return 0
 
     @property
     @abstractmethod
@@ -171,17 +176,15 @@ class Game(ABC):
     def deadline(self, outages: Outages = ()) -> int | None:
         """When an open table stops waiting."""
 
-    @abstractmethod
     def awaits(self, player: int) -> Literal["commit", "reveal", "act"] | None:
-        """What this seat should do now."""
+        return None
 
     @abstractmethod
     def view(self, from_round: int = 1, outages: Outages = ()) -> StoredGame:
         """What anyone may see. A `from_round` of -1 gives only the latest scored round."""
 
-    @abstractmethod
     def seat_view(self, player: int, house_seed: str | None) -> SeatView:
-        """What else one seat may see."""
+        return SeatView(player=player)
 
     def may_know(self, player: int) -> list[int]:
         """The seats whose cards this one is to be told now, its own included."""
@@ -216,12 +219,11 @@ class Game(ABC):
     def shuffles(self) -> Iterator[Sequence[Hands]]:
         """For each deck, the hands of each round that was dealt from it."""
 
-    @abstractmethod
     def hands_in(self, round_number: int) -> Hands | None:
-        """The hands of a round, once it is scored."""
+        return None
 
-    @abstractmethod
-    def lapses(self) -> Iterator[Lapse]: ...
+    def lapses(self) -> Iterator[Lapse]:
+        return iter(())
 
     @property
     def has_unchecked_claim(self) -> bool:

@@ -1,13 +1,36 @@
-"""How a new game begins: its settings, its decks, and what each kind makes of them."""
+"""How a new game begins: from the settings that were asked for to its first append."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from threecard.cards.rules import Rules
-from threecard.games.game import Game, Setup
+from threecard.cards import limits
+from threecard.cards.card import check_supply, fresh_deck
+from threecard.cards.dealer_pays import PAYS
+from threecard.cards.rules import PRESETS, Rules
+from threecard.cards.showdown import Layout
+from threecard.cards.shuffles import CHOSEN, chosen_shuffle, commitment_to
+from threecard.errors import BadInput
+from threecard.games.dealt import events as dealt
+from threecard.games.dealt.game import DealtGame
+from threecard.games.events import HOUSE, Event, encode
+from threecard.games.game import STACKED, Game, Hands
+from threecard.games.table import events as table
+from threecard.games.table.bots import sensible_action, sensible_wager
+from threecard.games.table.game import TableGame
+from threecard.games.table.responses import check_name, sideshow_outcome
+from threecard.games.table.settings import (
+    MAX_CHIPS,
+    TABLE_SETTINGS,
+    cards_per_round,
+    check_settings,
+    play_named,
+)
+from threecard.games.views import SeatView
 from threecard.ledger.records import Entry
-from threecard.ledger.texts import SaltedText
+from threecard.ledger.texts import SaltedText, text_hash
+
+_CHIPS, _BOOT, _BOOTS_IN_A_POT = 1000, 10, 64
 
 
 class Settings(NamedTuple):
@@ -47,16 +70,160 @@ class StartedGame(NamedTuple):
     texts: Sequence[SaltedText] = ()
 
 
-class Plan(ABC):
-    """Settings that have been checked, from which any number of games can begin."""
+class DealtPlan:
+    """Settings that have been checked, from which any number of dealt games can be played."""
 
-    setup: Setup
-    cards_per_round: int
-    shuffles_per_game: int
+    def __init__(self, settings: Settings) -> None:
+        for field in ("chips", "boot", "pot_limit", "invite_only"):
+            if getattr(settings, field) != Settings._field_defaults[field]:
+                raise BadInput(f"{field}: only a game that names its play has this.", field)
+        pack = settings.hand_size, settings.decks, settings.jokers
+        layout, rounds = Layout(settings.players, *pack, settings.reshuffle), settings.rounds
+        if rounds is None:
+            cards = len(layout.fresh) if settings.cards is None else settings.cards
+            rounds = max(cards // layout.cards_per_round, 1)
+        limits.check_rounds(rounds, layout.cards_per_round)
+        self.setup = dealt.GameStarted(
+            players=settings.players,
+            hand_size=settings.hand_size,
+            decks=settings.decks,
+            jokers=settings.jokers,
+            rounds=rounds,
+            reshuffle=settings.reshuffle,
+            table=False,
+            rules=settings.rules or PRESETS["basic"],
+        )
+        self.cards_per_round = layout.cards_per_round
+        self.shuffles_per_game = -(-rounds // layout.rounds_per_shuffle)
 
-    @abstractmethod
     def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
-        """A whole game away from a table. Where there are decisions, the house's bots make them."""
+        game = DealtGame(self.setup)
+        events: list[Event] = [self.setup]
+        for seat, name in enumerate(names, 1):
+            events += game.make(dealt.PlayerJoined(seat, name))
+        while game.status == "open":
+            if randomness.algorithm == STACKED:
+                events += game.make(dealt.DeckStacked(randomness.cards))
+            else:
+                events += game.make(
+                    dealt.DeckShuffled(randomness.algorithm, next(randomness.seeds))
+                )
+        return StartedGame(game, encode(events))
 
-    @abstractmethod
-    def open_table(self, origin: str, house_seed: str) -> StartedGame: ...
+
+class TablePlan:
+    """The same for a game with a play. Away from a table, the house's bots make its decisions."""
+
+    def __init__(self, settings: Settings) -> None:
+        name = "showdown" if settings.play is None else settings.play
+        play = play_named(name)
+        self.cards_per_round = cards_per_round(play, settings.players, settings.hand_size)
+        limits.check_pack(settings.decks, settings.jokers)
+        supply = settings.cards or len(fresh_deck(settings.decks, settings.jokers))
+        rounds = (
+            max(supply // self.cards_per_round, 1) if settings.rounds is None else settings.rounds
+        )
+        boot = _BOOT if settings.boot is None else settings.boot
+        limits.check_number(boot, range(1, MAX_CHIPS + 1), "boot")
+        usual = {"chips": _CHIPS, "boot": boot, "pot_limit": _BOOTS_IN_A_POT * boot, "pays": PAYS}
+        extra: dict[str, Any] = {field: usual[field] for field in play.SETTINGS}
+        for field in ("chips", "boot", "pot_limit"):
+            if (value := getattr(settings, field)) is not None:
+                extra[field] = value
+        if settings.timeout is not None:
+            extra |= {field: getattr(settings, field) for field in TABLE_SETTINGS}
+        self.setup = table.GameStarted(
+            play=name,
+            players=settings.players,
+            hand_size=settings.hand_size,
+            decks=settings.decks,
+            jokers=settings.jokers,
+            rounds=rounds,
+            reshuffle=True,
+            table=settings.timeout is not None,
+            rules=settings.rules or PRESETS[play.RULES],
+            **extra,
+        )
+        check_settings(self.setup)
+        self.shuffles_per_game = rounds
+
+    def open_table(self, origin: str, house_seed: str) -> StartedGame:
+        game = TableGame(self.setup, origin)
+        committed = game.make(table.SeedCommitted(HOUSE, 1, commitment_to(house_seed)))
+        return StartedGame(game, encode([self.setup, *committed]))
+
+    def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
+        game, texts = TableGame(self.setup), []
+        made: list[Event] = [self.setup]
+        for player in range(1, self.setup.players + 1):
+            digest = None
+            if names:
+                check_name(names[player - 1], names[: player - 1], "players")
+                text = SaltedText(
+                    game.version + 1, "name", next(randomness.salts), names[player - 1]
+                )
+                texts.append(text)
+                digest = text_hash(text.salt, text.text)
+            made += game.make(table.PlayerJoined(player, digest, bot=True))
+        game.attach(texts)
+        check_supply(randomness.cards, self.setup.decks, self.setup.jokers)
+        stacked = iter(randomness.cards)
+        while game.status == "open":
+            while game.due == "wager":
+                seat = game.able[len(game.wagers)]
+                wager = sensible_wager(seat.chips)
+                made += game.make(table.WagerPlaced(seat.player, game.number, *wager))
+            deck, cards = _next_deck(game, randomness, stacked)
+            hands = game.hands_from(cards)
+            while game.due != "deck":
+                made += game.make(_next_move(game, hands))
+            made += game.make(deck)
+        return StartedGame(game, encode(made), texts)
+
+
+def _next_deck(
+    game: TableGame, randomness: Randomness, stacked: Iterator[str]
+) -> tuple[Event, list[str]]:
+    if randomness.algorithm == STACKED:
+        cards = [card for _, card in zip(range(game.cards_needed), stacked, strict=False)]
+        if len(cards) < game.cards_needed:
+            raise BadInput(
+                f"The deck is too short: round {game.number} needs {game.cards_needed} cards, "
+                f"and has {len(cards)}.",
+                "deck",
+            )
+        return table.DeckStacked(tuple(cards)), cards
+    deck = table.DeckShuffled(randomness.algorithm, next(randomness.seeds))
+    if randomness.algorithm == CHOSEN:
+        return deck, chosen_shuffle(game.fresh, int(deck.seed))
+    return deck, game.shuffled_with(deck.seed)
+
+
+def _next_move(game: TableGame, hands: Hands) -> Event:
+    if game.due == "loser":
+        return sideshow_outcome(game, hands)
+    played = game.round
+    assert played and played.to_act
+    player = played.to_act
+    hand = list(hands[player]) if player in played.seen else None
+    seen = game.situation(SeatView(player=player, hand=hand))
+    action = sensible_action(seen)
+    turn = 0 if action == "look" else played.turn
+    return table.PlayerActed(player, game.number, turn, action, seen.options[action])
+
+
+Plan = DealtPlan | TablePlan
+
+
+def plan_for(settings: Settings) -> Plan:
+    return _plan(*settings)
+
+
+# The key includes each argument's type, so that True or 3.0 is refused even after 1 or 3.
+@lru_cache(maxsize=32, typed=True)
+def _plan(*given: Any) -> Plan:
+    settings = Settings(*given)
+    is_dealt = settings.play is None and settings.timeout is None
+    if is_dealt and not (settings.rules and settings.rules.lowest_wins):
+        return DealtPlan(settings)
+    return TablePlan(settings)

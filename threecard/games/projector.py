@@ -1,30 +1,118 @@
-"""The kinds of game, and the choice among them."""
+"""The projector: from a game's events to its state. Everything that reads a game comes here.
 
-from collections.abc import Iterable, Sequence
+It chooses the kind of game from the first event, and that kind's `fold` applies the rest. It does
+not check hashes or signatures; the audit does.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from os import PathLike
 from typing import Any
 
 import msgspec
 
-from threecard.cards.rules import Rules
-from threecard.errors import BadInput, CheckFailed, Conflict
+from threecard.cards.limits import check_number
+from threecard.errors import BadInput, CheckFailed, Conflict, NotFound
 from threecard.games.dealt.game import DealtGame
-from threecard.games.dealt.plan import DealtPlan
 from threecard.games.game import Game
-from threecard.games.plans import Plan, Settings
-from threecard.games.table import bots, settings
 from threecard.games.table.game import TableGame
-from threecard.games.table.plan import TablePlan
-from threecard.ledger.records import EventRow, format_time
+from threecard.games.views import StoredGame
+from threecard.ledger import files
+from threecard.ledger.files import EventLine, LogSource
+from threecard.ledger.records import MAX_NUMBER, EventRow, format_time
 from threecard.ledger.texts import SaltedText
 
-PLAYS = tuple(settings.PLAYS)
-ACTIONS = settings.ACTIONS
-# The players that ship.
-sensible_action, sensible_wager = bots.sensible_action, bots.sensible_wager
+_KINDS: dict[int, type[Game]] = {1: DealtGame, 2: TableGame}
 
-_FORMATS: dict[int, type[Game]] = {kind.format: kind for kind in (DealtGame, TableGame)}
+
+def project(
+    source: LogSource | Iterable[EventLine | Mapping[str, Any] | str],
+    game_id: int | None = None,
+    *,
+    up_to: int | None = None,
+) -> StoredGame:
+    """A game rebuilt from an export, a receipt or a list of event lines. It is not verified.
+
+    `game_id` chooses among several games, and `up_to` stops after that event.
+    """
+    if game_id is not None:
+        check_number(game_id, range(1, MAX_NUMBER + 1), "game_id")
+    rows, texts = _rows_of_game(_lines_in(source), game_id)
+    if up_to is not None:
+        check_number(up_to, range(1, len(rows) + 1), "up_to")
+    return load(rows[:up_to], texts=texts, may_stop_midway=True).view()
+
+
+def load(
+    rows: Sequence[EventRow],
+    origin: str = "",
+    texts: Iterable[SaltedText] = (),
+    may_stop_midway: bool = False,
+) -> Game:
+    """The state after these events. CheckFailed if one of them cannot be followed."""
+    if number := later_format(rows[0]):
+        raise Conflict(
+            f"Game {rows[0].game_id} has format {number}, which this release cannot read, so "
+            "nothing was changed. Upgrade threecard."
+        )
+    try:
+        game = _start(rows[0], origin)
+    except (BadInput, Conflict) as error:
+        raise _damaged(rows[0].game_id, f"Its first event cannot be followed. {error}") from None
+    catch_up(game, rows[1:], texts, may_stop_midway)
+    return game
+
+
+def catch_up(
+    game: Game,
+    rows: Sequence[EventRow],
+    texts: Iterable[SaltedText] = (),
+    may_stop_midway: bool = False,
+) -> None:
+    """Advance a game by its next events, which end with an append unless they may stop midway."""
+    version = game.version + len(rows)
+    try:
+        game.fold(rows)
+    except (BadInput, Conflict) as error:
+        cause = f"It cannot be followed after event {game.version}. {error}"
+        raise _damaged(game.game_id, cause) from None
+    game.attach(texts)
+    if rows and rows[-1].seq != version:
+        raise _damaged(game.game_id, "An event is missing or repeated.")
+    if not (game.at_rest or may_stop_midway):
+        raise _damaged(game.game_id, "Its last events are missing.")
+    has_times = format_time(game.started_at) and format_time(game.last_event_at)
+    if not (has_times and type(game.game_id) is int):
+        raise _damaged(game.game_id, "Its number or a time cannot be read.")
+
+
+def load_as_far_as_possible(
+    rows: Sequence[EventRow], origin: str = "", texts: Iterable[SaltedText] = ()
+) -> Game | None:
+    """For showing a damaged game: the state after as many events as can be followed."""
+    game = None
+    with suppress(BadInput, Conflict, IndexError):
+        game = _start(rows[0], origin)
+        game.fold(rows[1:])
+    if game:
+        game.attach(texts)
+    return game
+
+
+def _start(first: EventRow, origin: str) -> Game:
+    kind = kind_of(first)
+    game = kind(kind.decode(first.type, first.data), origin)
+    game.stamp([first])
+    return game
+
+
+def _damaged(game_id: int, cause: str) -> CheckFailed:
+    return CheckFailed(
+        f"Game {game_id} is damaged. {cause} `threecard audit` shows the damage in a store, and "
+        "`threecard verify` in a file."
+    )
 
 
 class _Versioned(msgspec.Struct):
@@ -32,103 +120,63 @@ class _Versioned(msgspec.Struct):
 
 
 @lru_cache(maxsize=64)
-def _format_named(data: str) -> int | None:
+def _format_named(data: str) -> int:
     try:
         return msgspec.json.decode(data, type=_Versioned).format
-    except (ValueError, TypeError, msgspec.DecodeError, RecursionError):
-        return None
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return 0
 
 
 def kind_of(first: EventRow) -> type[Game]:
-    """A first event that names no known format is left to format 1, to say what is wrong."""
-    number = _format_named(first.data) if type(first.data) is str else None
-    return _FORMATS.get(number or 1, DealtGame)
+    """A first event that names no known format is left to the dealt game to refuse."""
+    return _KINDS.get(_format_named(first.data) if type(first.data) is str else 0, DealtGame)
 
 
 def later_format(first: EventRow) -> int | None:
     """The format that a game's first event names, if it is newer than this release's."""
-    number = (
-        _format_named(first.data)
-        if (first.type, type(first.data)) == ("GameStarted", str)
-        else None
-    )
-    return number if number and max(_FORMATS) < number < 2**31 else None
+    if first.type != "GameStarted" or type(first.data) is not str:
+        return None
+    return number if max(_KINDS) < (number := _format_named(first.data)) < 2**31 else None
 
 
-def start(first: EventRow, origin: str) -> Game:
-    """The game after its first event."""
-    kind = kind_of(first)
-    game = kind(kind.decode(first.type, first.data), origin)
-    game.stamp([first])
-    return game
-
-
-def project(
-    rows: Sequence[EventRow], origin: str = "", texts: Iterable[SaltedText] = ()
-) -> Game | None:
-    """The state after as many of a game's stored events as can be followed."""
-    game = None
-    with suppress(BadInput, Conflict, IndexError):
-        game = start(rows[0], origin)
-        game.fold(rows[1:])
-    if game:
-        _attach_genuine(game, texts)
-    return game
-
-
-def _attach_genuine(game: Game, texts: Iterable[SaltedText]) -> None:
-    """A text that is not the one in the log is the audit's to report, and is never shown."""
-    hashes = game.text_hashes
-    game.attach(each for each in texts if each.hashes_to(hashes.get((each.seq, each.field))))
-
-
-def load(rows: Sequence[EventRow], origin: str = "", texts: Iterable[SaltedText] = ()) -> Game:
-    """The state after all of a game's stored events, which are not otherwise checked."""
-    if number := later_format(rows[0]):
-        raise Conflict(
-            f"Game {rows[0].game_id} has format {number}, which this release cannot read, so "
-            "nothing was changed. Upgrade threecard."
-        )
+def _lines_in(source: Any) -> Iterator[tuple[int, files.Line]]:
+    if isinstance(source, str | bytes | PathLike) or hasattr(source, "read"):
+        with files.opened_log(source) as file:
+            line = None
+            for number, line in files.read_log(file)[1]:
+                yield number, line
+        if not isinstance(line, files.EndLine | files.ProofLine):
+            raise BadInput("The file is incomplete: it stops without its end line or its proof.")
+        return
     try:
-        game = start(rows[0], origin)
-    except (BadInput, Conflict):
-        raise _damaged(rows[0].game_id) from None
-    catch_up(game, rows[1:], texts)
-    return game
+        for number, each in enumerate(source, 1):
+            is_text = isinstance(each, str | bytes)
+            value = json.loads(each) if is_text else msgspec.to_builtins(each)
+            yield number, files.read_line(json.dumps(value))
+    except (TypeError, ValueError) as error:
+        message = f"source must be a path, bytes or a list of event lines: {error}."
+        raise BadInput(message, "source") from None
 
 
-def catch_up(game: Game, rows: Sequence[EventRow], texts: Iterable[SaltedText] = ()) -> None:
-    """Advance a game by its next stored appends."""
-    version = game.version + len(rows)
-    try:
-        game.fold(rows)
-    except (BadInput, Conflict):
-        raise _damaged(game.game_id) from None
-    _attach_genuine(game, texts)
-    is_whole = game.version == version and (not rows or rows[-1].seq == version)
-    has_times = format_time(game.started_at) and format_time(game.last_event_at)
-    if not (is_whole and has_times and type(game.game_id) is int):
-        raise _damaged(game.game_id)
-
-
-def _damaged(game_id: int) -> CheckFailed:
-    return CheckFailed(f"Game {game_id} is damaged. `threecard audit` shows the damage.")
-
-
-def play_implied_by(rules: Rules | None) -> str | None:
-    """The play of a game that names none, if format 1 cannot store its rules."""
-    return "showdown" if rules and rules.lowest_wins else None
-
-
-# Typed, or it would take True or 3.0 for a number that it has seen.
-@lru_cache(maxsize=32, typed=True)
-def _plan(*given: Any) -> Plan:
-    asked = Settings(*given)
-    if asked.play is None and asked.timeout is None and not play_implied_by(asked.rules):
-        return DealtPlan(asked)
-    return TablePlan(asked)
-
-
-def plan_for(settings: Settings) -> Plan:
-    """A game that names its play has format 2, as has one whose rules format 1 cannot store."""
-    return _plan(*settings)
+def _rows_of_game(
+    lines: Iterable[tuple[int, files.Line]], game_id: int | None
+) -> tuple[list[EventRow], list[SaltedText]]:
+    """Other games' events are passed over, so an export of any size takes little memory."""
+    rows: list[EventRow] = []
+    texts = []
+    for number, line in lines:
+        if isinstance(line, files.Damage):
+            if game_id is None or line.game in (None, game_id):
+                raise BadInput(f"Line {number} cannot be read: {line.reason}.", "source")
+        elif isinstance(line, EventLine) and game_id in (None, line.game):
+            if rows and line.game != rows[0].game_id:
+                raise BadInput("The source has several games. Choose one with game_id.", "game_id")
+            if line.seq != len(rows) + 1:
+                cause = f"Line {number} has event {line.seq}, where event {len(rows) + 1} is due."
+                raise _damaged(line.game, cause)
+            rows.append(files.event_row(line))
+        elif isinstance(line, files.TextLine) and rows and line.game == rows[0].game_id:
+            texts.append(files.salted_text(line))
+    if not rows:
+        raise NotFound(f"The source has no {f'game {game_id}' if game_id else 'events'}.")
+    return rows, texts

@@ -8,7 +8,7 @@ from threecard.cards.rules import Rules
 
 Status = Literal["open", "ended", "abandoned", "voided"]
 DeckKind = Literal["random", "chosen seed", "stacked", "table"]
-Step = Literal["seat", "commit", "reveal"]  # Released clients die on any other.
+Step = Literal["seat", "commit", "reveal"]
 Phase = Literal["commit", "reveal", "act"]
 
 
@@ -18,13 +18,17 @@ class Action(Struct, frozen=True, gc=False):
     player: int
     action: str
     cost: int = 0
+    blind: bool = False  # Whether it was paid for without a look at the cards.
+    all_in: bool = False  # Whether it took the seat's last chip.
+    against: int | None = None  # The other seat of a show or a sideshow.
 
 
 class Pot(Struct, frozen=True):
-    """A pot's size, and what each seat took from it."""
+    """A pot's size, what each seat took from it, and the seats still in that could win it."""
 
     chips: int
     paid: dict[int, int]
+    contenders: list[int] = []
 
 
 class RoundResult(Struct, frozen=True):

@@ -7,8 +7,8 @@ from itertools import starmap
 from threecard.cards.limits import check_number, clean_text
 from threecard.dates import When, read_span
 from threecard.errors import BadInput, CheckFailed
-from threecard.games.projector import PLAYS
 from threecard.games.read_models import GameRow, PlayRow
+from threecard.games.table.settings import PLAYS
 from threecard.ledger.records import MAX_NUMBER, format_time
 from threecard.results import GameSummary
 from threecard.store import game_search

@@ -13,8 +13,7 @@ from threecard.cards.rules_file import AnyRules, load_rules
 from threecard.cards.shuffles import CHOSEN, MAX_CHOSEN_SEED, SECRET, read_chosen_seed, secret_seed
 from threecard.errors import BadInput
 from threecard.games.game import STACKED
-from threecard.games.plans import Plan, Randomness, Settings, StartedGame
-from threecard.games.projector import plan_for
+from threecard.games.plans import Plan, Randomness, Settings, StartedGame, plan_for
 from threecard.house import clock
 from threecard.ledger.texts import SALT_BYTES
 from threecard.store.new_games import NewGames

@@ -2,17 +2,22 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any, Literal, NamedTuple, NoReturn
+from contextlib import contextmanager
+from typing import Annotated, Any, BinaryIO, Literal, NamedTuple, NoReturn
 
 import msgspec
 from msgspec import Meta, Struct
 
-from threecard.errors import BadInput
+from threecard.errors import BadInput, Unavailable
 from threecard.ledger.records import MAX_NUMBER, EventRow, LeafRow, format_time, parse_time
 from threecard.ledger.texts import SaltedText
-from threecard.text import MAX_FILE_BYTES, encoding_of, excerpt, quoted, refuse_garbled
+from threecard.live_files import open_to_read
+from threecard.text import MAX_FILE_BYTES, encoding_of, excerpt, printable, quoted, refuse_garbled
+
+LogSource = str | os.PathLike[str] | BinaryIO | bytes
 
 FILE_FORMAT = "threecard-log"
 FILE_VERSION = 2  # Of a file with text or hand lines. Any other keeps 1, for older verifiers.
@@ -262,3 +267,41 @@ def _numbered_lines(
                 yield number, read_line(text)
     except UnicodeError:
         yield number + 1, Damage(f"it is not {encoding} text")
+
+
+class _Watched(io.RawIOBase):
+    """A file that reports how much of it has been read."""
+
+    def __init__(self, file: BinaryIO, total: int, progress: Callable[[int, int], None]) -> None:
+        self._file, self._total, self._progress, self._done = file, total, progress, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._done += len(data)
+        self._progress(self._done, self._total)
+        return len(data)
+
+
+@contextmanager
+def opened_log(
+    source: LogSource, progress: Callable[[int, int], None] = lambda *_: None
+) -> Iterator[io.BufferedReader]:
+    if isinstance(source, bytes):
+        source = io.BytesIO(source)
+    if not isinstance(source, str | os.PathLike):
+        yield io.BufferedReader(_Watched(source, 0, progress))
+        return
+    name = printable(os.fspath(source))
+    try:
+        file = open_to_read(source)
+    except OSError as error:
+        raise BadInput(f"The file {name} cannot be read: {error.strerror}.") from None
+    try:
+        with file:
+            yield io.BufferedReader(_Watched(file, os.fstat(file.fileno()).st_size, progress))
+    except OSError as error:
+        raise Unavailable(f"The file {name} could not be checked: {error.strerror}.") from None

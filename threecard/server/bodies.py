@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from threecard.cards import limits
 from threecard.errors import BadInput
-from threecard.games.projector import ACTIONS, PLAYS
+from threecard.games.table.settings import ACTIONS, PLAYS
 from threecard.server.problems import Refusal
 from threecard.text import excerpt
 

@@ -1,1 +1,1 @@
-"""Log format 1: the plain showdown. It is frozen, since stored games are checked by it."""
+"""The game that is dealt at once: a showdown with no decisions. Format 1 also had it at a table."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from threecard.cards import limits, shuffles
 from threecard.cards.card import check_supply
 from threecard.cards.deck import STACKED_IS_NEVER_SHUFFLED
 from threecard.cards.showdown import best_seats, show_down
 from threecard.errors import BadInput, Conflict
+from threecard.games.commands import Close, Command, Context, Expire, VoidGame
 from threecard.games.dealt.events import (
     CardDealt,
     DeckShuffled,
@@ -21,14 +22,17 @@ from threecard.games.dealt.events import (
     SeedCommitted,
     SeedRevealed,
 )
-from threecard.games.dealt.state import DealtState
 from threecard.games.events import HOUSE, Event, check_hex
+from threecard.games.game import Append
 from threecard.text import listed, quoted
+
+if TYPE_CHECKING:
+    from threecard.games.dealt.game import DealtGame
 
 _card_dealt = cache(CardDealt)
 
 
-def decide(game: DealtState, move: Event) -> list[Event]:
+def decide(game: "DealtGame", move: Event) -> list[Event]:
     """The move and the events that follow from it. Raises Conflict or BadInput if it is illegal."""
     if game.status != "open" and type(move) is not GameVoided:
         raise Conflict(f"The game is over ({game.status}).")
@@ -37,7 +41,20 @@ def decide(game: DealtState, move: Event) -> list[Event]:
     return _MOVES[type(move)](game, move)
 
 
-def _out_of_turn(game: DealtState) -> Conflict:
+def respond(game: "DealtGame", command: Command, context: Context) -> Append:
+    """A stored game can be voided, and a table that format 1 left open can only be ended."""
+    if isinstance(command, VoidGame):
+        by = limits.clean_text(command.by, "by")
+        reason = limits.clean_text(command.reason, "reason", limits.MAX_REASON)
+        return Append(game.make(GameVoided(by, reason)))
+    if isinstance(command, Expire) and game.status != "open":
+        return Append([])
+    if isinstance(command, Close | Expire):
+        return Append(game.make(GameAbandoned(game.waiting_for, context.seed)))
+    raise Conflict("This game takes no moves. If it is a table of format 1, open another.")
+
+
+def _out_of_turn(game: "DealtGame") -> Conflict:
     if game.at_rest:
         seats = game.waiting_for
         who = f"seat{'s' * (len(seats) > 1)} {listed(seats)}"
@@ -50,7 +67,7 @@ def _out_of_turn(game: DealtState) -> Conflict:
     return Conflict("A deck is due.")
 
 
-def _join(game: DealtState, move: PlayerJoined) -> list[Event]:
+def _join(game: "DealtGame", move: PlayerJoined) -> list[Event]:
     seat = len(game.names) + 1
     if seat > game.setup.players:
         raise Conflict("Every seat is taken.")
@@ -64,7 +81,7 @@ def _join(game: DealtState, move: PlayerJoined) -> list[Event]:
     return [move]
 
 
-def _commit(game: DealtState, move: SeedCommitted) -> list[Event]:
+def _commit(game: "DealtGame", move: SeedCommitted) -> list[Event]:
     check_hex(move.commitment, "commitment")
     if move.player in game.commitments:
         raise Conflict(f"Player {move.player} has already committed in this round.")
@@ -75,7 +92,7 @@ def _commit(game: DealtState, move: SeedCommitted) -> list[Event]:
     return [move]
 
 
-def _reveal(game: DealtState, move: SeedRevealed) -> list[Event]:
+def _reveal(game: "DealtGame", move: SeedRevealed) -> list[Event]:
     check_hex(move.seed, "seed")
     if move.player in game.reveals:
         raise Conflict(f"Player {move.player} has already revealed in this round.")
@@ -85,7 +102,7 @@ def _reveal(game: DealtState, move: SeedRevealed) -> list[Event]:
     return [move]
 
 
-def _shuffle(game: DealtState, move: DeckShuffled) -> list[Event]:
+def _shuffle(game: "DealtGame", move: DeckShuffled) -> list[Event]:
     setup, layout = game.setup, game.layout
     seeds = [move.seed]
     if setup.table:
@@ -115,7 +132,7 @@ def _shuffle(game: DealtState, move: DeckShuffled) -> list[Event]:
     return _deal(game, move, deck, rounds)
 
 
-def _stack(game: DealtState, move: DeckStacked) -> list[Event]:
+def _stack(game: "DealtGame", move: DeckStacked) -> list[Event]:
     setup = game.setup
     if setup.reshuffle:
         raise BadInput(STACKED_IS_NEVER_SHUFFLED, "reshuffle")
@@ -132,7 +149,7 @@ def _stack(game: DealtState, move: DeckStacked) -> list[Event]:
     return _deal(game, move, move.cards, setup.rounds)
 
 
-def _deal(game: DealtState, move: Event, deck: Sequence[str], rounds: int) -> list[Event]:
+def _deal(game: "DealtGame", move: Event, deck: Sequence[str], rounds: int) -> list[Event]:
     """Play this many rounds from the top of the deck, and end the game after its last."""
     layout = game.layout
     events, wins, number = [move], game.wins.copy(), len(game.rounds)
@@ -154,7 +171,7 @@ def _game_ended(wins: tuple[int, ...]) -> GameEnded:
     return GameEnded(wins, best_seats(wins))
 
 
-def _abandon(game: DealtState, move: GameAbandoned) -> list[Event]:
+def _abandon(game: "DealtGame", move: GameAbandoned) -> list[Event]:
     if not game.at_rest or move.waiting_for != game.waiting_for:
         raise _out_of_turn(game)
     if move.seed is not None:
@@ -163,7 +180,7 @@ def _abandon(game: DealtState, move: GameAbandoned) -> list[Event]:
     return [move]
 
 
-def _void(game: DealtState, move: GameVoided) -> list[Event]:
+def _void(game: "DealtGame", move: GameVoided) -> list[Event]:
     limits.check_text(move.by, "by")
     limits.check_text(move.reason, "reason", limits.MAX_REASON)
     if game.status == "open":
@@ -173,7 +190,7 @@ def _void(game: DealtState, move: GameVoided) -> list[Event]:
     return [move]
 
 
-def _check_commitment(game: DealtState, player: int, seed: str) -> None:
+def _check_commitment(game: "DealtGame", player: int, seed: str) -> None:
     if shuffles.commitment_to(seed) != game.commitments[player]:
         owner = "the house" if player == HOUSE else f"player {player}"
         raise BadInput(
@@ -182,7 +199,7 @@ def _check_commitment(game: DealtState, player: int, seed: str) -> None:
         )
 
 
-_MOVES: dict[type[Event], Callable[[DealtState, Any], list[Event]]] = {
+_MOVES: dict[type[Event], Callable[["DealtGame", Any], list[Event]]] = {
     PlayerJoined: _join,
     SeedCommitted: _commit,
     SeedRevealed: _reveal,

@@ -1,56 +1,173 @@
-"""Format 1 as a kind of game."""
+"""A dealt game's state: its hands and winners, folded from its events and nothing else."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Any
 
-from threecard.cards.showdown import best_seats, explain, show_down
+from msgspec import UNSET
+
+from threecard.cards import limits
+from threecard.cards.card import CARDS
+from threecard.cards.ranking import Judge, judge_for
+from threecard.cards.showdown import Layout, best_seats, explain, show_down
 from threecard.cards.shuffles import CHOSEN
-from threecard.games.commands import Command, Context, Outages, PlayerCommand
+from threecard.errors import BadInput, Conflict
+from threecard.games.commands import Command, Context, Outages
 from threecard.games.dealt import events, telling
-from threecard.games.dealt.decide import decide
-from threecard.games.dealt.events import GameAbandoned, GameEnded
-from threecard.games.dealt.responses import respond
-from threecard.games.dealt.state import DealtState
+from threecard.games.dealt.decide import decide, respond
+from threecard.games.dealt.events import (
+    FORMAT,
+    CardDealt,
+    DeckShuffled,
+    DeckStacked,
+    GameAbandoned,
+    GameEnded,
+    GameStarted,
+    GameVoided,
+    PlayerJoined,
+    RoundScored,
+    SeedCommitted,
+    SeedRevealed,
+)
 from threecard.games.events import HOUSE, Event
-from threecard.games.game import Append, Hands, Lapse
+from threecard.games.game import STACKED, Append, Game, Hands
 from threecard.games.moments import Line
 from threecard.games.read_models import GameRow, Listing, SeatRow, Standing, spaced, unnamed
-from threecard.games.views import RoundResult, SeatView, StoredGame, Void
+from threecard.games.views import RoundResult, Step, StoredGame, Void
 from threecard.ledger.records import EventRow, format_time
 
 
-class DealtGame(DealtState):
-    format = events.FORMAT
-    hides_cards = has_brief_answers = False
-    decode = staticmethod(events.decode)
-    # The rounds that have been shown so far, and the wins in them.
-    _shown: tuple[tuple[RoundResult, ...], Sequence[int]] = ((), ())
+@lru_cache(maxsize=32)
+def prepare(setup: GameStarted) -> tuple[Layout, Judge]:
+    """Check a game's settings, and work out what follows from them."""
+    if setup.format != FORMAT:
+        raise BadInput(f"The format must be {FORMAT}.", "format")
+    if setup.rules.lowest_wins:
+        raise BadInput("Format 1 has no lowest_wins.", "rules")
+    layout = Layout(setup.players, setup.hand_size, setup.decks, setup.jokers, setup.reshuffle)
+    limits.check_rounds(setup.rounds, layout.cards_per_round)
+    if setup.table:
+        limits.check_number(setup.timeout, limits.TIMEOUTS, "timeout")
+        if not setup.reshuffle:
+            raise BadInput("A table shuffles before every round.", "reshuffle")
+    elif setup.timeout is not UNSET:
+        raise BadInput("Only a table has a timeout.", "timeout")
+    return layout, judge_for(setup.rules)
 
-    def make(self, move: Event) -> list[Event]:
-        following = decide(self, move)
-        self.apply(following)
-        return following
+
+class DealtGame(Game):
+    """What a game's events say so far. Whether they were allowed is for `decide` to say."""
+
+    format = FORMAT
+    decode = staticmethod(events.decode)
+    setup: GameStarted
+    ending: GameEnded | GameAbandoned | None = None
+    void: GameVoided | None = None
+
+    def __init__(self, setup: Event, origin: str = "") -> None:
+        if type(setup) is not GameStarted:
+            raise Conflict("A game begins with GameStarted.")
+        self.setup = setup
+        self.layout, self.judge = prepare(setup)
+        self.names: list[str] = []
+        self.seeds: dict[str, None] = {}  # The house's, in order.
+        self.commitments: dict[int, str] = {}  # This round's, by player.
+        self.reveals: dict[int, str] = {}
+        self.dealt: list[str] = []  # The cards of a round that is not yet scored.
+        self.rounds: list[list[str]] = []
+        self.wins = [0] * setup.players  # Rounds won or shared.
+        self.ties = [0] * setup.players  # Rounds shared.
 
     def fold(self, rows: Sequence[EventRow]) -> None:
         if rows:
             self.stamp(rows)
             self.apply(self.decode(row.type, row.data) for row in rows)
 
-    def copy(self) -> Self:
-        if self.setup.table and len(self._shown[0]) < len(self.rounds):
-            self.view(-1)  # Or every copy would judge the same rounds again.
-        return super().copy()
+    def make(self, move: Event) -> list[Event]:
+        following = decide(self, move)
+        self.apply(following)
+        return following
 
-    def respond(self, move: Command, context: Context) -> Append:
-        return Append(respond(self, move, context))
+    def respond(self, command: Command, context: Context) -> Append:
+        return respond(self, command, context)
 
-    def to_sign(self, move: PlayerCommand) -> None:
-        return None
+    def apply(self, happened: Iterable[Event]) -> None:
+        """Apply events in order. One that cannot be applied raises Conflict."""
+        seats = self.layout.seats
+        for event in happened:
+            if type(event) is CardDealt:
+                turn = len(self.dealt)
+                if turn == len(seats) or event.player != seats[turn] or event.card not in CARDS:
+                    raise Conflict("No deal gives this card to this player.")
+                self.dealt.append(event.card)
+            else:
+                _APPLY[type(event)](self, event)
+            self.version += 1
+
+    def _started(self, _: GameStarted) -> None:
+        raise Conflict("The game has already started.")
+
+    def _joined(self, event: PlayerJoined) -> None:
+        if len(self.names) == self.setup.players:
+            raise Conflict("Every seat is taken.")
+        limits.check_text(event.name, "name")
+        self.names.append(event.name)
+
+    def _committed(self, event: SeedCommitted) -> None:
+        self.commitments[event.player] = event.commitment
+
+    def _revealed(self, event: SeedRevealed) -> None:
+        self.reveals[event.player] = event.seed
+
+    def _shuffled(self, event: DeckShuffled) -> None:
+        self.algorithm = event.algorithm
+        self.seeds[event.seed] = None
+
+    def _stacked(self, _: DeckStacked) -> None:
+        self.algorithm = STACKED
+
+    def _scored(self, event: RoundScored) -> None:
+        if len(self.dealt) != self.layout.cards_per_round:
+            raise Conflict("The round is not fully dealt.")
+        shared = len(event.winners) > 1
+        for seat in event.winners:
+            if not 1 <= seat <= self.setup.players:
+                raise Conflict("A winner has no seat.")
+            self.wins[seat - 1] += 1
+            self.ties[seat - 1] += shared
+        self.rounds.append(self.dealt)
+        self.dealt, self.commitments, self.reveals = [], {}, {}
+
+    def _ended(self, event: GameEnded) -> None:
+        self.status, self.ending = "ended", event
+
+    def _abandoned(self, event: GameAbandoned) -> None:
+        self.status, self.ending = "abandoned", event
+        self.was_abandoned, self.abandoned_after_commitments = True, self.step == "reveal"
+        self.lost_seed = event.seed is None
+
+    def _voided(self, event: GameVoided) -> None:
+        self.status, self.void = "voided", event
 
     @property
-    def seats_taken(self) -> int:
-        return len(self.names)
+    def at_rest(self) -> bool:
+        """Whether an append may end here: the game is over, or it waits for a player."""
+        if self.status != "open":
+            return True
+        return HOUSE in self.commitments and len(self.reveals) < self.setup.players
+
+    @property
+    def step(self) -> Step:
+        """What a table waits for, or was waiting for when it was abandoned."""
+        if len(self.names) < self.setup.players:
+            return "seat"
+        return "commit" if len(self.commitments) <= self.setup.players else "reveal"
+
+    @property
+    def waiting_for(self) -> tuple[int, ...]:
+        seated = range(len(self.names) + 1)
+        done = {"seat": seated, "commit": self.commitments, "reveal": self.reveals}[self.step]
+        return tuple(seat for seat in range(1, self.setup.players + 1) if seat not in done)
 
     @property
     def house_commitment(self) -> str | None:
@@ -61,13 +178,6 @@ class DealtGame(DealtState):
         if self.status != "open" or not isinstance(timeout, int):
             return None
         return self.last_event_at + timeout * 1000 if format_time(self.last_event_at) else None
-
-    def awaits(self, player: int) -> Literal["commit", "reveal"] | None:
-        if self.status != "open":
-            return None
-        if player not in self.commitments:
-            return "commit"
-        return "reveal" if self.step == "reveal" and player not in self.reveals else None
 
     def _result(self, number: int) -> RoundResult:
         """Judged again from the cards that were dealt."""
@@ -82,16 +192,11 @@ class DealtGame(DealtState):
         )
 
     def view(self, from_round: int = 1, outages: Outages = ()) -> StoredGame:
-        setup, (results, wins), played = self.setup, self._shown, len(self.rounds)
-        if len(results) < played:
-            wins = list(wins or [0] * setup.players)
-            more = tuple(map(self._result, range(len(results) + 1, played + 1)))
-            for result in more:
-                for seat in result.winners:
-                    wins[seat - 1] += 1
-            results += more
-            self._shown = results, wins
-        wins = list(wins or [0] * setup.players)
+        setup, played = self.setup, len(self.rounds)
+        results = list(map(self._result, range(1, played + 1)))
+        wins = [0] * setup.players
+        for seat in (seat for result in results for seat in result.winners):
+            wins[seat - 1] += 1
         waiting = setup.table and (self.ending is None or type(self.ending) is GameAbandoned)
         deadline = self.deadline()
         return StoredGame(
@@ -109,7 +214,7 @@ class DealtGame(DealtState):
             deck=self.deck,
             seed=next(iter(self.seeds)) if self.algorithm == CHOSEN else None,
             planned_rounds=setup.rounds,
-            rounds=list(results[-1:] if from_round < 0 else results[from_round - 1 :]),
+            rounds=results[-1:] if from_round < 0 else results[from_round - 1 :],
             wins=wins,
             winners=list(best_seats(wins)) if type(self.ending) is GameEnded else [],
             round=played + 1 if waiting else None,
@@ -120,9 +225,6 @@ class DealtGame(DealtState):
             void=Void(self.void.by, self.void.reason) if self.void else None,
             head=self.head.hex() if type(self.head) is bytes else "",
         )
-
-    def seat_view(self, player: int, house_seed: str | None) -> SeatView:
-        return SeatView(player=player)
 
     def tell(self, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
         return telling.tell(self, told)
@@ -149,20 +251,10 @@ class DealtGame(DealtState):
             return ()
         return _standings(len(self.rounds), tuple(self.names), tuple(self.wins), tuple(self.ties))
 
-    def hands_in(self, round_number: int) -> Hands | None:
-        if not 1 <= round_number <= len(self.rounds):
-            return None
-        cards, players = self.rounds[round_number - 1], self.setup.players
-        return {seat + 1: cards[seat::players] for seat in range(players)}
-
     def shuffles(self) -> Iterator[Sequence[Hands]]:
-        rounds = [self.hands_in(number) or {} for number in range(1, len(self.rounds) + 1)]
-        for first in range(0, len(rounds), self.layout.rounds_per_shuffle):
-            yield rounds[first : first + self.layout.rounds_per_shuffle]
-
-    def lapses(self) -> Iterator[Lapse]:
-        """Any lapse ends such a table, so it counts as abandoned instead."""
-        return iter(())
+        seats, per_deck = self.setup.players, self.layout.rounds_per_shuffle
+        rounds = [{n + 1: cards[n::seats] for n in range(seats)} for cards in self.rounds]
+        return (rounds[first : first + per_deck] for first in range(0, len(rounds), per_deck))
 
 
 @lru_cache(maxsize=256)
@@ -174,3 +266,17 @@ def _standings(
         Standing(name, None, won - tied, tied, rounds - won, 0)
         for name, won, tied in zip(named, wins, ties, strict=True)
     )
+
+
+_APPLY: dict[type[Event], Callable[[DealtGame, Any], None]] = {
+    GameStarted: DealtGame._started,
+    PlayerJoined: DealtGame._joined,
+    SeedCommitted: DealtGame._committed,
+    SeedRevealed: DealtGame._revealed,
+    DeckShuffled: DealtGame._shuffled,
+    DeckStacked: DealtGame._stacked,
+    RoundScored: DealtGame._scored,
+    GameEnded: DealtGame._ended,
+    GameAbandoned: DealtGame._abandoned,
+    GameVoided: DealtGame._voided,
+}

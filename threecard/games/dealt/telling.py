@@ -1,16 +1,19 @@
 """The events of format 1, in words."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from threecard.cards.shuffles import CHOSEN
 from threecard.games import moments
 from threecard.games.dealt import events
-from threecard.games.dealt.state import DealtState
 from threecard.games.events import HOUSE, Event
 from threecard.games.moments import Line, SeatNames
 
+if TYPE_CHECKING:
+    from threecard.games.dealt.game import DealtGame
 
-def tell(game: DealtState, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
+
+def tell(game: "DealtGame", told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
     name, number, hands = SeatNames(game.names), 1, dict[int, list[str]]()
     for event in told:
         match event:
@@ -28,7 +31,7 @@ def tell(game: DealtState, told: Iterable[Event]) -> Iterator[tuple[int, list[Li
                 yield number, [_line(game, event, name)]
 
 
-def _line(game: DealtState, event: Event, name: SeatNames) -> Line:
+def _line(game: "DealtGame", event: Event, name: SeatNames) -> Line:
     match event:
         case events.GameStarted(table=table):
             return Line("The table opens." if table else "The game starts.")

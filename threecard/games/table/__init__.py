@@ -1,1 +1,1 @@
-"""Log format 2: games with decisions, chips, signed moves and erasable names."""
+"""The game with a `play`: seats, turns, chips and signed moves, at a table or among bots."""

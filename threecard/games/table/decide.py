@@ -9,8 +9,13 @@ from threecard.errors import BadInput, Conflict
 from threecard.games.events import Event, check_hex
 from threecard.games.game import BadSignature
 from threecard.games.table import events, house_moves, player_moves
-from threecard.games.table.events import PlayerActed, PlayerJoined, SeedRevealed, Signed
-from threecard.games.table.signatures import move_message
+from threecard.games.table.events import (
+    PlayerActed,
+    PlayerJoined,
+    SeedRevealed,
+    Signed,
+    move_message,
+)
 from threecard.games.table.state import Due, TableState
 from threecard.ledger.signatures import is_signed
 

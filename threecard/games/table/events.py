@@ -1,12 +1,17 @@
-"""The events of log format 2. A key that does not apply is UNSET, and is not written."""
+"""The events of a game with a play, and what is signed.
 
+A key that does not apply is UNSET, and is not written.
+"""
+
+from collections.abc import Sequence
 from typing import ClassVar
 
+import msgspec
 from msgspec import UNSET, UnsetType
 
 from threecard.cards.dealer_pays import Pays
 from threecard.cards.rules import Rules
-from threecard.games.events import Event, decoder_of
+from threecard.games.events import Event, canonical_json, decoder_of
 
 FORMAT = 2
 
@@ -156,3 +161,27 @@ class GameVoided(TableEvent, frozen=True):
 Signed = PlayerJoined | SeedCommitted | SeedRevealed | PlayerActed | PlayerLeft
 
 decode = decoder_of(TableEvent)
+
+
+def move_message(origin: str, game_id: int, move: Signed) -> bytes:
+    data = msgspec.to_builtins(move)
+    data.pop("signature", None)
+    if type(move) is PlayerJoined:
+        del data["player"]  # No one knows which seat will be theirs.
+    signed = {"data": data, "game": game_id, "origin": origin, "type": type(move).__name__}
+    return b"threecard-move-v2\n" + canonical_json(signed)
+
+
+def hand_message(
+    origin: str, game_id: int, round_number: int, deal: bytes, player: int, cards: Sequence[str]
+) -> bytes:
+    """`deal` ties the hand to one history, since a restored store uses game numbers again."""
+    signed = {
+        "cards": cards,
+        "deal": deal.hex(),
+        "game": game_id,
+        "origin": origin,
+        "player": player,
+        "round": round_number,
+    }
+    return b"threecard-hand-v2\n" + canonical_json(signed)

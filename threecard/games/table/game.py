@@ -1,4 +1,4 @@
-"""Format 2 as a kind of game."""
+"""The game with a play, as the house, the audit and a player's client use it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -16,11 +16,11 @@ from threecard.games.read_models import (
     Standing,
     spaced,
 )
-from threecard.games.table import events, responses, showing
+from threecard.games.table import events, responses, visibility
 from threecard.games.table.decide import decide
+from threecard.games.table.events import hand_message, move_message
 from threecard.games.table.player_moves import checked_wager
-from threecard.games.table.signatures import hand_message, move_message
-from threecard.games.table.state import ScoredRound, SeatState, TableState
+from threecard.games.table.state import EndOfEvents, ScoredRound, SeatState, TableState
 from threecard.games.table.telling import Teller
 from threecard.games.views import Phase, SeatView, Situation, StoredGame
 from threecard.ledger.records import EventRow, entry_of, format_time
@@ -35,17 +35,23 @@ class TableGame(TableState):
         return decide(self, move)
 
     def fold(self, rows: Sequence[EventRow]) -> None:
+        """The state is what the moves make it, so each is made again, but for its signature."""
         stamped = done = 0
+        self.stop_after = self.version + len(rows)
         while done < len(rows):
-            made = decide(self, self.decode(*entry_of(rows[done])), trusted=True)
+            try:
+                decide(self, self.decode(*entry_of(rows[done])), trusted=True)
+            except EndOfEvents:
+                self.due = "consequences"
+            made = self.emitted
             if encode(made[1:]) != list(map(entry_of, rows[done + 1 : done + len(made)])):
-                raise Conflict("The events do not follow from the move.")
+                self.version -= len(made) - 1
+                raise Conflict("The events that come next do not follow from it.")
             done += len(made)
-            if self.at_rest:
+            if self.at_rest or done == len(rows):
                 self.stamp(rows[stamped:done])
                 stamped = done
-        if not self.at_rest:
-            raise Conflict("The events stop in the middle of an append.")
+        self.stop_after = 0
 
     @staticmethod
     def hashes_in(event: Event) -> Mapping[str, str]:
@@ -53,8 +59,8 @@ class TableGame(TableState):
             return {"by": event.by, "reason": event.reason}
         return {"name": event.name} if type(event) is events.PlayerJoined and event.name else {}
 
-    def respond(self, move: Command, context: Context) -> Append:
-        return responses.respond(self, move, context)
+    def respond(self, command: Command, context: Context) -> Append:
+        return responses.respond(self, command, context)
 
     def to_sign(self, move: PlayerCommand) -> bytes:
         return move_message(self.origin, self.game_id, responses.event_for(self, move))
@@ -92,10 +98,10 @@ class TableGame(TableState):
         return self.phase if player in self.waiting_for else None
 
     def view(self, from_round: int = 1, outages: Outages = ()) -> StoredGame:
-        return showing.public_view(self, from_round, self.deadline(outages))
+        return visibility.public_view(self, from_round, self.deadline(outages))
 
     def seat_view(self, player: int, house_seed: str | None) -> SeatView:
-        return showing.seat_view(self, player, house_seed)
+        return visibility.seat_view(self, player, house_seed)
 
     @property
     def takes_wagers(self) -> bool:
@@ -105,7 +111,7 @@ class TableGame(TableState):
         checked_wager(self.seats[player - 1], ante, pair_plus)
 
     def situation(self, seat: SeatView) -> Situation:
-        return showing.situation(self, seat)
+        return visibility.situation(self, seat)
 
     def tell(self, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
         return Teller(self).tell(told)
@@ -151,7 +157,7 @@ class TableGame(TableState):
         return ([scored.hands] for scored in self.history)
 
     def hands_in(self, round_number: int) -> Hands | None:
-        later = showing.rounds_from(self, round_number)
+        later = visibility.rounds_from(self, round_number)
         return later[0].hands if later and later[0].number == round_number else None
 
     def lapses(self) -> Iterator[Lapse]:

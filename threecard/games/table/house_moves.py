@@ -127,7 +127,7 @@ def miss_deadline(game: TableState, move: DeadlineMissed) -> None:
             game.change_seat(player, gone="removed")
     if played := game.round:
         [player], ended = move.waiting_for, played.turn
-        played.steps.append(Action(player, "timeout"))
+        played.steps.append(Action(player, "timeout", against=played.asked_by(player)))
         if game.seats[player - 1].gone:
             played.leave(player)
         else:

@@ -55,6 +55,9 @@ class TeenPattiRound(ShowdownRound):
     def pots(self) -> list[int]:
         return [chips for chips in self._pots if chips]
 
+    def asked_by(self, seat: int) -> int | None:
+        return self._asking[0] if self._asking and self._asking[1] == seat else None
+
     def is_all_in(self, seat: int) -> bool:
         return seat in self._all_in
 
@@ -94,7 +97,8 @@ class TeenPattiRound(ShowdownRound):
 
     def act(self, seat: int, action: str, cost: int) -> None:
         active = self._active_after(seat)
-        self._pay(seat, action, cost)
+        against = active[-2] if action in ("show", "sideshow") else self.asked_by(seat)
+        self._pay(seat, action, cost, against)
         self._pots[-1] += cost
         if cost and not self.chips[seat]:
             self._all_in[seat] = len(self._pots)
@@ -134,8 +138,8 @@ class TeenPattiRound(ShowdownRound):
     def name_loser(self, loser: int, seq: int) -> None:
         assert self.comparing
         self._sideshows.append(_Sideshow(*self.comparing, loser, seq))
+        self.steps.append(Action(loser, "lose", against=sum(self.comparing) - loser))
         self.comparing = None
-        self.steps.append(Action(loser, "lose"))
         self._fold(loser)
 
     def shown_to(self, seat: int) -> Collection[int]:
@@ -152,7 +156,7 @@ class TeenPattiRound(ShowdownRound):
                 )
         if self._show:
             loser = loser_of(*self._show, strengths)
-            self.steps.append(Action(loser, "lose"))
+            self.steps.append(Action(loser, "lose", against=sum(self._show) - loser))
             self.folded.add(loser)
         pots = [self._share(place, strengths) for place, chips in enumerate(self._pots) if chips]
         paid = {seat: sum(pot.paid.get(seat, 0) for pot in pots) for seat in self.players}
@@ -168,7 +172,8 @@ class TeenPattiRound(ShowdownRound):
         best = best_of(can_win, strengths)
         share, odd = divmod(self._pots[place], len(best))
         shares = {seat: share + (index < odd) for index, seat in enumerate(best)}
-        return Pot(self._pots[place], {seat: chips for seat, chips in shares.items() if chips})
+        paid = {seat: chips for seat, chips in shares.items() if chips}
+        return Pot(self._pots[place], paid, sorted(can_win))
 
     def why(self, strengths: Strengths, judge: Judge) -> str:
         if self._show and len(self.contenders) == 1:

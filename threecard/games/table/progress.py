@@ -8,9 +8,10 @@ from msgspec import UNSET
 
 from threecard.cards.showdown import best_seats
 from threecard.games.events import HOUSE
+from threecard.games.game import Hands
 from threecard.games.table.events import CardDealt, GameEnded, RoundScored, RoundStarted
-from threecard.games.table.report import report
 from threecard.games.table.settings import MAX_EVENTS
+from threecard.games.table.showdown import Outcome, ShowdownRound, Strengths
 from threecard.games.table.state import ScoredRound, TableState
 
 _card_dealt = cache(CardDealt)
@@ -71,7 +72,7 @@ def score(game: TableState, cards: Sequence[str]) -> None:
     dealt = list(map(_card_dealt, cycle(played.order), cards[: game.cards_needed]))
     for event in dealt:
         game.emit(event)
-    text = report(played, dealt, hands, strengths, outcome)
+    text = _report(played, dealt, hands, strengths, outcome)
     gains = tuple(outcome.gains.values()) if game.has_chips else UNSET
     game.emit(RoundScored(game.number, outcome.winners, text, gains))
 
@@ -109,11 +110,36 @@ def end_round(game: TableState) -> None:
 
 def end_game(game: TableState, reason: str) -> None:
     scores = [seat.chips if game.has_chips else seat.wins for seat in game.seats]
-    game.ending = GameEnded(
+    ending = GameEnded(
         reason,
         wins=tuple(seat.wins for seat in game.seats),
         winners=best_seats(scores) if game.history else (),
         chips=tuple(seat.chips for seat in game.seats) if game.has_chips else UNSET,
     )
-    game.emit(game.ending)
-    game.status, game.due = "ended", None
+    game.emit(ending)
+    game.status, game.ending, game.due = "ended", ending, None
+
+
+def _report(
+    played: ShowdownRound,
+    dealt: Sequence[CardDealt],
+    hands: Hands,
+    strengths: Strengths,
+    outcome: Outcome,
+) -> str:
+    """Its every character is fixed by the log's format."""
+    lines = [
+        f"{'D' if each.player == HOUSE else f'P{each.player}'} <- {each.card}" for each in dealt
+    ]
+    for seat in (*played.players, *[HOUSE] * played.HAS_DEALER):
+        owner = "Dealer" if seat == HOUSE else f"Player {seat}"
+        lines.append(f"{owner}: {' '.join(hands[seat])} ({strengths[seat].label})")
+    for step in played.steps:
+        lines.append(f"P{step.player} {step.action}" + (f" {step.cost}" if step.cost else ""))
+    for number, pot in enumerate(outcome.pots, 1):
+        shares = ", ".join(f"P{seat} takes {chips}" for seat, chips in pot.paid.items())
+        lines.append(f"Pot {number}: {pot.chips} ({shares})")
+    if outcome.gains:
+        lines.append("Chips: " + ", ".join(f"P{seat} {n:+}" for seat, n in outcome.gains.items()))
+    lines.append(f"Result: {played.result_words(outcome.winners)}")
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""From requests to format 2's moves, and the house's own moves that complete an append."""
+"""From commands to moves, and the house's own moves that complete an append."""
 
 from collections.abc import Iterable
 from typing import TypeVar

@@ -69,18 +69,12 @@ def check_settings(setup: GameStarted) -> None:
 
 def _check_cards(setup: GameStarted, cards: int) -> None:
     limits.check_pack(setup.decks, setup.jokers)
-    limits.check_number(setup.rounds, limits.ROUNDS, "rounds")
     if cards > (supply := len(fresh_deck(setup.decks, setup.jokers))):
         raise BadInput(
             f"{setup.players} players need {cards} cards, and there are {supply} in "
             f"{counted(setup.decks, 'deck')}. Seat fewer players or add decks.",
             "players",
         )
-    if setup.rounds * cards > limits.MAX_CARDS_DEALT:
-        raise BadInput(
-            f"A game deals at most {limits.MAX_CARDS_DEALT:,} cards, which is "
-            f"{limits.MAX_CARDS_DEALT // cards:,} of these rounds.",
-            "rounds",
-        )
+    limits.check_rounds(setup.rounds, cards)
     if not setup.reshuffle:
         raise BadInput("Each round has its own deck.", "reshuffle")

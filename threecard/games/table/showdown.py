@@ -65,10 +65,12 @@ class ShowdownRound:
     def _open(self, number: int) -> None:
         """Take what is paid before any card is seen, and give the first turn."""
 
-    def _pay(self, seat: int, word: str, cost: int) -> None:
+    def _pay(self, seat: int, word: str, cost: int, against: int | None = None) -> None:
         self.chips[seat] -= cost
         self.staked[seat] += cost
-        self.steps.append(Action(seat, word, cost))
+        is_blind = cost > 0 and word != "boot" and seat not in self.seen
+        is_all_in = cost > 0 and not (self.chips[seat] or self.HAS_DEALER)
+        self.steps.append(Action(seat, word, cost, is_blind, is_all_in, against))
 
     def _give_turn(self, seat: int | None) -> None:
         self.to_act = seat
@@ -99,6 +101,10 @@ class ShowdownRound:
     def shown_to(self, seat: int) -> Collection[int]:
         """The other seats whose cards this one has been shown."""
         return ()
+
+    def asked_by(self, seat: int) -> int | None:
+        """The seat whose sideshow this one has yet to answer."""
+        return None
 
     def is_all_in(self, seat: int) -> bool:
         return False

@@ -1,4 +1,4 @@
-"""What a game of format 2 knows: its seats, the round in play, and the rounds before."""
+"""A game's state: its seats, the round in play, and the rounds before."""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -20,9 +20,13 @@ from threecard.games.views import Phase, RoundResult
 from threecard.ledger.records import EventRow
 
 # The move with which the present append must go on.
-Due = Literal["commitment", "player", "wager", "loser", "deck", "call-off"]
+Due = Literal["commitment", "player", "wager", "loser", "deck", "call-off", "consequences"]
 
 _FAR_AHEAD = 60_000  # Milliseconds, and more than the clocks of two servers differ by.
+
+
+class EndOfEvents(Exception):
+    """The events that are being folded stop in the middle of what a move brings about."""
 
 
 class SeatState(Struct, frozen=True, gc=False):
@@ -63,6 +67,7 @@ class TableState(Game):
     first_seed = last_seed = ""
     # The numbers of the events with which the round, and the turn or phase, began.
     round_began = turn_began = 0
+    stop_after = 0  # While it is being folded, the number of the last event at hand.
     had_enough = False  # Whether enough seats have, at some time, committed in this phase.
     clock_started: int | None = None  # None until the append that restarts it is stamped.
     phase_started: int | None = None
@@ -113,6 +118,8 @@ class TableState(Game):
         return started
 
     def emit(self, event: Event) -> None:
+        if self.version == self.stop_after:
+            raise EndOfEvents
         self.emitted.append(event)
         self.version += 1
 

@@ -1,4 +1,4 @@
-"""What each viewer may see of a game of format 2."""
+"""What each viewer may see of a game."""
 
 from bisect import bisect_left
 from operator import attrgetter
@@ -58,7 +58,7 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
         chips=chips if game.has_chips else [],
         pots=played.pots if played else [],
         stake=played.stake if played else None,
-        actions=list(played.steps) if played else [],
+        actions=list(game.round.steps) if game.round else [],
         options=played.options(played.to_act) if played and played.to_act else {},
         called_off=list(game.called_off),
         starting_chips=setup.chips or None,
