@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from threecard.errors import NotFound as NotFound
     from threecard.errors import ThreecardError as ThreecardError
     from threecard.errors import Unavailable as Unavailable
+    from threecard.games.projector import project as project
     from threecard.games.views import SeatView as SeatView
     from threecard.games.views import Situation as Situation
     from threecard.games.views import StoredGame as StoredGame
@@ -61,6 +62,7 @@ _EXPORTS = {
     "client.api": ("Client",),
     "client.player": ("Player",),
     "errors": ("BadInput", "CheckFailed", "Conflict", "NotFound", "ThreecardError", "Unavailable"),
+    "games.projector": ("project",),
     "games.views": ("SeatView", "Situation", "StoredGame"),
     "ledger.feed": ("FeedEntry",),
     "ledger.files": ("EventLine",),

@@ -19,7 +19,7 @@ from threecard.audit.verdict import (
 )
 from threecard.errors import BadInput
 from threecard.games.game import Game
-from threecard.games.projector import kind_of, project
+from threecard.games.projector import kind_of, load_as_far_as_possible
 from threecard.games.read_models import Listing, Scores, Standing, Totals
 from threecard.ledger.merkle import FANOUT, Node, leaf_hash
 from threecard.ledger.records import GENESIS, EventRow, LeafRow, chain_end, entry_of, format_time
@@ -52,7 +52,9 @@ def replay(snapshot: Snapshot, game_id: int, size: int, origin: str) -> Replayed
     """Audit one game. The state that the checks build is the one that is shown."""
     check, game, rows = RangeCheck(size, origin), None, list[EventRow]()
     for referee, rows, texts in check.replay(snapshot, range(game_id, game_id + 1)):
-        game = referee.game if referee.following_play else project(rows, texts=texts)
+        game = (
+            referee.game if referee.following_play else load_as_far_as_possible(rows, texts=texts)
+        )
     verdict = check.verdict
     verdict.game_id, verdict.game = game_id, game.view() if game else None
     verdict.checked += (*GAME_CHECKS, LEAF_CHECK, _LISTING_CHECK)
@@ -140,7 +142,7 @@ class RangeCheck:
     ) -> None:
         if leaves[-1].leaf >= self._size:
             version = max((leaf.seq for leaf in leaves if leaf.leaf < self._size), default=0)
-            if (earlier := project(rows[:version], texts=texts)) is None:
+            if (earlier := load_as_far_as_possible(rows[:version], texts=texts)) is None:
                 return
             game = earlier
         self.verdict.events += game.version

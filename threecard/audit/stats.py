@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from threecard.audit.fairness import Observations, OnCounts, Stats
-from threecard.audit.verify import LogSource, opened_log
 from threecard.errors import BadInput, CheckFailed
 from threecard.games import projector
 from threecard.games.game import Game
@@ -13,9 +12,11 @@ from threecard.ledger.files import (
     EventLine,
     LeafLine,
     Line,
+    LogSource,
     ProofLine,
     TextLine,
     event_row,
+    opened_log,
     read_log,
     salted_text,
 )

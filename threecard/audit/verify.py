@@ -4,24 +4,22 @@ A checkpoint, a receipt, a key or a policy is given as its text, or as the path 
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from io import BufferedReader, BytesIO, RawIOBase
-from typing import Any, BinaryIO, NoReturn
+from collections.abc import Iterable
+from io import BufferedReader, BytesIO
+from typing import NoReturn
 
 from threecard.audit.anchors import Anchors, Held
 from threecard.audit.file_check import FileCheck
 from threecard.audit.verdict import Problem, Verdict
-from threecard.errors import BadInput, NotFound, Unavailable
+from threecard.errors import BadInput, NotFound
 from threecard.ledger.carried import is_page, receipt_in
+from threecard.ledger.files import LogSource, opened_log
 from threecard.ledger.notes import Checkpoint, VerifierKey
 from threecard.ledger.policy import Policy
-from threecard.live_files import open_to_read
 from threecard.results import Progress, no_progress
 from threecard.text import MAX_FILE_BYTES, printable, quoted, read_text
 
 FilePath = str | os.PathLike[str]
-LogSource = FilePath | BinaryIO | bytes
 Checkpoints = FilePath | bytes | Iterable[FilePath | bytes]
 
 _LARGEST_RECEIPT = 128 * MAX_FILE_BYTES
@@ -117,42 +115,6 @@ def read_key(source: FilePath | None) -> VerifierKey | None:
         raise BadInput(
             f"{shown} {fault} a verifier key: {error}. `threecard key` prints a log's.", "key"
         ) from None
-
-
-class _Watched(RawIOBase):
-    """A file that reports how much of it has been read."""
-
-    def __init__(self, file: BinaryIO, total: int, progress: Progress) -> None:
-        self._file, self._total, self._progress, self._done = file, total, progress, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        self._done += len(data)
-        self._progress(self._done, self._total)
-        return len(data)
-
-
-@contextmanager
-def opened_log(source: LogSource, progress: Progress) -> Iterator[BufferedReader]:
-    if isinstance(source, bytes):
-        source = BytesIO(source)
-    if not isinstance(source, str | os.PathLike):
-        yield BufferedReader(_Watched(source, 0, progress))
-        return
-    name = printable(os.fspath(source))
-    try:
-        file = open_to_read(source)
-    except OSError as error:
-        raise BadInput(f"The file {name} cannot be read: {error.strerror}.") from None
-    try:
-        with file:
-            yield BufferedReader(_Watched(file, os.fstat(file.fileno()).st_size, progress))
-    except OSError as error:
-        raise Unavailable(f"The file {name} could not be checked: {error.strerror}.") from None
 
 
 def check_file(file: BufferedReader, anchors: Anchors) -> FileCheck:

@@ -17,7 +17,7 @@ from threecard.client.chair import Chair
 from threecard.client.choosers import Bot, Chooser, Decide, Wager
 from threecard.client.turns import Turns
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, Unavailable
-from threecard.games.projector import sensible_action, sensible_wager
+from threecard.games.table.bots import sensible_action, sensible_wager
 from threecard.games.views import StoredGame
 from threecard.ledger.notes import Checkpoint, VerifierKey
 from threecard.text import excerpt, listed, quoted

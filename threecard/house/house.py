@@ -13,8 +13,6 @@ from threecard.audit.verdict import Verdict
 from threecard.audit.verify import (
     Checkpoints,
     FilePath,
-    LogSource,
-    opened_log,
     read_anchors,
     read_checkpoint,
 )
@@ -30,7 +28,7 @@ from threecard.house.hands import find_hands
 from threecard.house.plans import GameSettings, plan_games
 from threecard.house.scoreboard import Board, read_board, scores_on
 from threecard.ledger.feed import FeedEntry, FeedPlace
-from threecard.ledger.files import EventLine, event_line
+from threecard.ledger.files import EventLine, LogSource, event_line, opened_log
 from threecard.ledger.records import MAX_NUMBER
 from threecard.results import (
     Batch,
@@ -149,7 +147,7 @@ class House:
         """A game's events in words, as far as event `up_to`. They are not checked."""
         with self._database.reading() as log:
             rows, texts = log.events_of(game_id)[:up_to], log.texts_of(game_id)
-        game = projector.project(rows, texts=texts)
+        game = projector.load_as_far_as_possible(rows, texts=texts)
         return moments_of(game, rows) if game else []
 
     def games(

@@ -10,8 +10,16 @@ from tempfile import mkdtemp
 
 from threecard.audit.anchors import Anchors
 from threecard.audit.verdict import Problem
-from threecard.audit.verify import FilePath, check_file, opened_log
-from threecard.ledger.files import EndLine, ProofLine, header_line, leaf_line, lines_of, to_line
+from threecard.audit.verify import FilePath, check_file
+from threecard.ledger.files import (
+    EndLine,
+    ProofLine,
+    header_line,
+    leaf_line,
+    lines_of,
+    opened_log,
+    to_line,
+)
 from threecard.ledger.merkle import Edge, leaf_hash, prove_last_of
 from threecard.ledger.notes import Checkpoint, Proof
 from threecard.ledger.records import LeafRow

@@ -5,7 +5,7 @@ from msgspec import Struct
 from threecard.errors import ThreecardError
 from threecard.games.commands import Command
 from threecard.games.game import Game
-from threecard.games.plans import Plan, StartedGame
+from threecard.games.plans import StartedGame, TablePlan
 from threecard.games.views import SeatView
 from threecard.store.private import UptimeRow
 
@@ -34,7 +34,7 @@ class StoreGame(Request, frozen=True):
 
 
 class OpenTable(Request, frozen=True):
-    plan: Plan
+    plan: TablePlan
     address: str
     most_tables: int
     most_for_address: int
