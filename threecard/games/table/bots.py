@@ -1,4 +1,4 @@
-"""The players that ship. They see what their seat sees, and are the same every time."""
+"""The bot that ships. It plays for `new-game`, for the house at a table, and for `join --bot`."""
 
 from bisect import bisect_left
 from functools import lru_cache
@@ -11,6 +11,7 @@ from threecard.cards.rules import Rules
 from threecard.games.views import Situation
 
 _SAMPLE = 2000
+_BLUFF_RATE = 0.12
 
 
 @lru_cache(maxsize=16)
@@ -30,7 +31,8 @@ def sensible_wager(chips: int) -> tuple[int, int]:
     return ante, min(5, chips - 2 * ante)
 
 
-def sensible_action(seen: Situation) -> str:
+def sensible_action(seen: Situation, luck: float = 0) -> str:
+    """`luck`, from 0 to 1, decides when it bluffs, so rivals must not know it. 0 never bluffs."""
     options = seen.options
     turns = sum(step.player == seen.player and step.cost > 0 for step in seen.actions) - 1
     if seen.hand is None:
@@ -47,7 +49,11 @@ def sensible_action(seen: Situation) -> str:
     # Those who go on paying have better hands than most.
     chance = beaten ** (len(seen.rivals) + turns / 2)
     if chance * (seen.pot + options["bet"]) < options["bet"]:
-        return "fold"
+        # Only a rival who has looked can be frightened, and a long bluff costs too much.
+        can_bluff = turns < 2 and any(
+            step.action == "look" and step.player in seen.rivals for step in seen.actions
+        )
+        return "bet" if can_bluff and luck > 1 - _BLUFF_RATE else "fold"
     if chance > 0.8:
         return "raise" if "raise" in options else "bet"
     if chance > 0.65:
