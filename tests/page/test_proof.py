@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from tests.support.browsing import FAR_HOST, rehashed
 from tests.support.forger import lines_of
 from tests.support.needs import VECTORS
+from tests.support.rfc6962 import consistency_proof, tree_hash
 from tests.support.second_opinion import second_opinion
 from tests.support.tables import commitment, shuffled
 from threecard import House
@@ -206,7 +207,7 @@ def test_an_abandoned_tables_seed_must_be_the_one_committed(check):
 
 def test_sha512_agrees_with_hashlib_at_every_length_of_padding(call):
     messages = [[length % 256] * length for length in range(260)]
-    digests = call("proof/sha512.js", "(m, x) => x.map((each) => [...m.sha512(each)])", messages)
+    digests = call("proof/ed25519.js", "(m, x) => x.map((each) => [...m.sha512(each)])", messages)
     assert digests == [list(sha512(bytes(message)).digest()) for message in messages]
 
 
@@ -240,3 +241,66 @@ def test_signatures_are_judged_alike_with_and_without_webcrypto(browser, site, h
         assert opinion.page.evaluate("Boolean(crypto.subtle)") == (host != FAR_HOST)
         given = [[list(key), list(signature), text] for key, signature, text, _ in cases]
         assert opinion.call("proof/ed25519.js", function, given) == [case[3] for case in cases]
+
+
+# RFC 8032, section 7.1, tests 1 and 2: private key, text, public key, signature.
+RFC_8032 = [
+    (
+        "9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60",
+        "",
+        "d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a",
+        "e5564300c360ac729086e2cc806e828a84877f1eb8e5d974d873e06522490155"
+        "5fb8821590a33bacc61e39701cf9b46bd25bf5f0595bbe24655141438e7a100b",
+    ),
+    (
+        "4ccd089b28ff96da9db6c346ec114e0f5b8a319f35aba624da8cf6ed4fb8a6fb",
+        "r",
+        "3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c",
+        "92a009a9f0d4cab8720e820b5f642540a2b27b5416503f8fb3762223ebdb69da"
+        "085ac1e43e15996e458f3613d0f11d8c387b2eaeb4302aeeb00d291612bb0c00",
+    ),
+]
+
+
+def test_keys_and_signatures_made_without_webcrypto_are_the_rfcs_and_openssls(browser, site):
+    random, cases = Random(5), list(RFC_8032)
+    for number in range(60):
+        secret, text = random.randbytes(32), "é" * 5 * number
+        private = Ed25519PrivateKey.from_private_bytes(secret)
+        public, signature = private.public_key().public_bytes_raw(), private.sign(text.encode())
+        cases.append((secret.hex(), text, public.hex(), signature.hex()))
+    function = """async (m, cases) => {
+        const { bytesOf, hex } = await import("./static/proof/sha256.js");
+        return cases.map(([key, text]) =>
+            [m.publicKeyOf(bytesOf(key)), m.sign(bytesOf(key), text)].map(hex));
+    }"""
+    with second_opinion(browser, site.url.replace("127.0.0.1", FAR_HOST)) as opinion:
+        assert not opinion.page.evaluate("Boolean(crypto.subtle)")
+        made = opinion.call("proof/ed25519.js", function, cases)
+        fresh = opinion.call("proof/ed25519.js", "(m) => [0, 0].map(m.newPrivateKey)", None)
+    assert made == [list(case[2:]) for case in cases]
+    assert fresh[0] != fresh[1] and len(fresh[0]) == 32
+
+
+def test_a_consistency_proof_holds_just_for_the_trees_that_it_is_of(call):
+    leaves, cases = tuple(bytes([number]) for number in range(17)), []
+    other = sha256(b"other").digest()
+    for new in range(1, 18):
+        for old in range(1, new + 1):
+            first, second = tree_hash(leaves[:old]), tree_hash(leaves[:new])
+            path = consistency_proof(old, leaves[:new])
+            cases += [
+                (old, first, new, second, path, True),
+                (old, other, new, second, path, False),
+                (old, first, new, other, path, False),
+                (old, first, new, second, [*path, other], False),
+                (old, first, new, second, path[:-1], old == new),
+                (old, first, new, second, [], old == new),
+                (new, second, old, first, path, old == new),
+            ]
+    function = """(m, cases) => cases.map(([old, first, size, second, path]) => m.isConsistent(
+        { size: BigInt(old), root: Uint8Array.from(first) },
+        { size: BigInt(size), root: Uint8Array.from(second) },
+        path.map((each) => Uint8Array.from(each))))"""
+    given = json.loads(json.dumps(cases, default=list))
+    assert call("proof/checkpoints.js", function, given) == [case[-1] for case in cases]

@@ -1,4 +1,4 @@
-// Verifier keys, signed checkpoints and the Merkle proof that ties a game to one.
+// Verifier keys, signed checkpoints, and the Merkle proofs that tie a game or an older one to them.
 
 import { isSignedBy } from "./ed25519.js";
 import { HOUSE_SIGNATURE, insist, PROOF } from "./faults.js";
@@ -70,6 +70,8 @@ function parsedSignature(line) {
   return { name, id: hex(bytes.slice(0, 4)), bytes: bytes.slice(4) };
 }
 
+const parentOf = (left, right) => sha256(Uint8Array.of(1), left, right);
+
 /** RFC 6962: whether the path leads from the leaf of the append that `event` ends to the root. */
 export function leadsToRoot({ game, seq, hash }, { index, path, checkpoint }) {
   let node = sha256(Uint8Array.of(0), `${game} ${seq} ${hash}`);
@@ -79,9 +81,31 @@ export function leadsToRoot({ game, seq, hash }, { index, path, checkpoint }) {
     if (!isRight && place === last) continue; // It has no sibling on this level.
     if (!unused.length) return false;
     const sibling = unused.shift();
-    node = sha256(Uint8Array.of(1), ...(isRight ? [sibling, node] : [node, sibling]));
+    node = isRight ? parentOf(sibling, node) : parentOf(node, sibling);
   }
   return index < checkpoint.size && !unused.length && hex(node) === hex(checkpoint.root);
+}
+
+/** RFC 9162, section 2.1.4.2: whether the path shows that one checkpoint's log begins the other's. */
+export function isConsistent(older, newer, path) {
+  if (older.origin !== newer.origin || older.size > newer.size) return false;
+  if (older.size === 0n) return !path.length;
+  const unused = [...path];
+  let [place, last] = [older.size - 1n, newer.size - 1n];
+  if (place === last) return !path.length && hex(older.root) === hex(newer.root);
+  while (place & 1n) [place, last] = [place >> 1n, last >> 1n];
+  // The path begins at the older tree's last whole subtree, which it leaves out if that is the root.
+  let oldNode = place ? unused.shift() : older.root;
+  let newNode = oldNode;
+  for (; last > 0n; place >>= 1n, last >>= 1n) {
+    const isRight = place & 1n;
+    if (!isRight && place === last) continue;
+    if (!unused.length) return false;
+    const sibling = unused.shift();
+    if (isRight) oldNode = parentOf(sibling, oldNode);
+    newNode = isRight ? parentOf(sibling, newNode) : parentOf(newNode, sibling);
+  }
+  return !unused.length && hex(oldNode) === hex(older.root) && hex(newNode) === hex(newer.root);
 }
 
 export async function insistOnSignature({ origin, signed, signatures }, key) {

@@ -20,12 +20,12 @@ import { Account } from "./account.js";
 import { CHAIN, COMMITMENTS, Fault, insist, insistOnKeys, RULES } from "./faults.js";
 import { shown, SHUFFLE, SIGNATURES, TEXTS, who } from "./faults.js";
 import { GENESIS, hashOf, isHex, isObject, isText, isTime, textHash } from "./format.js";
-import { Format1Referee } from "./format1.js";
-import { Format2Referee } from "./format2.js";
+import { DealtReferee } from "./dealt.js";
 import { AT_REST, nounFor } from "./referee.js";
 import { checkedSettings, isOfLaterFormat } from "./settings.js";
 import { hex } from "./sha256.js";
 import { MoveSignatures } from "./signatures.js";
+import { TableReferee } from "./table.js";
 
 export const passed = (detail) => ({ state: "passed", detail });
 export const notRun = (detail) => ({ state: "not run", detail });
@@ -67,7 +67,7 @@ export class Checks {
     const { account } = this;
     account.settings = checkedSettings(yield "GameStarted");
     account.seq = 1;
-    const Referee = account.settings.format === 1 ? Format1Referee : Format2Referee;
+    const Referee = account.settings.format === 1 ? DealtReferee : TableReferee;
     this.#referee = new Referee(account, this.#signatures);
     yield* this.#referee.follow();
   }

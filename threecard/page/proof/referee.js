@@ -1,9 +1,9 @@
-// What refereeing either format needs. A referee is a generator that reads like the game: each
+// What refereeing either kind of game needs. A referee is a generator that reads like the game: each
 // `yield` waits for one event. It yields the type that is due, or AT_REST where an append may end.
 
 import { COMMITMENTS, Fault, insist, insistOnKeys, insistOnShape } from "./faults.js";
 import { isSame, RULES, shown, SHUFFLE, who } from "./faults.js";
-import { commitmentTo, freshDeck, HOUSE, isCard, isHex } from "./format.js";
+import { commitmentTo, DEALER, freshDeck, HOUSE, isCard, isHex } from "./format.js";
 import { Ranking } from "./ranking.js";
 import { mt19937Shuffle, sha256Shuffle } from "./shuffles.js";
 
@@ -194,4 +194,41 @@ export class Referee {
     this.account.voided = { seq: event.seq, at: event.at, ...texts(event.data) };
     throw misplaced(yield AT_REST, "after a void");
   }
+}
+
+/** The report that a scored round must hold. A dealt game's is that of a showdown with no steps. */
+export function reportOf({ players, hands, steps }, dealt, { winners, gains, pots = [] }) {
+  const takes = ([player, chips]) => `P${player} takes ${chips}`;
+  const signed = ([player, gain]) => `P${player} ${gain < 0 ? "" : "+"}${gain}`;
+  return [
+    cardLines(dealt),
+    handLines(hands, hands.has(DEALER) ? [...players, DEALER] : players),
+    steps.map(({ player, word, cost }) => `P${player} ${word}${cost ? ` ${cost}` : ""}`),
+    pots.map(
+      ({ chips, paid }, at) => `Pot ${at + 1}: ${chips} (${[...paid].map(takes).join(", ")})`,
+    ),
+    gains ? `Chips: ${[...gains].map(signed).join(", ")}` : [],
+    resultLine(winners, players, Boolean(gains)),
+  ]
+    .flat()
+    .join("\n");
+}
+
+function cardLines(dealt) {
+  return dealt.map(({ player, card }) => `${player === DEALER ? "D" : `P${player}`} <- ${card}`);
+}
+
+function handLines(hands, players) {
+  return players.map((player) => {
+    const { cards, category } = hands.get(player);
+    return `${player === DEALER ? "Dealer" : `Player ${player}`}: ${cards.join(" ")} (${category})`;
+  });
+}
+
+function resultLine(winners, players, withChips) {
+  if (!winners.length) return "Result: no player wins";
+  if (winners.length === 1) return `Result: player ${winners[0]} wins`;
+  if (!withChips && winners.length === players.length) return "Result: draw";
+  const list = `${winners.slice(0, -1).join(", ")} and ${winners.at(-1)}`;
+  return `Result: players ${list} ${withChips ? "win" : "split"}`;
 }

@@ -2,11 +2,10 @@
 
 import { COMMITMENTS, insist, insistOnKeys, insistOnShape, who } from "./faults.js";
 import { best, HOUSE, isHex, isText, upTo } from "./format.js";
-import { compare, due, insistOnType, misplaced, next, Referee } from "./referee.js";
-import { reportOf } from "./report.js";
+import { compare, due, insistOnType, misplaced, next, Referee, reportOf } from "./referee.js";
 import { exactly, within } from "./settings.js";
 
-export class Format1Referee extends Referee {
+export class DealtReferee extends Referee {
   #players = upTo(this.settings.players);
   #wins = this.#players.map(() => 0);
 

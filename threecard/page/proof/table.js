@@ -3,8 +3,7 @@
 import { COMMITMENTS, insist, insistOnKeys, insistOnShape, shown, who } from "./faults.js";
 import { ascending, best, HOUSE, isHex, upTo } from "./format.js";
 import { playOf } from "./plays.js";
-import { compare, due, misplaced, next, Referee } from "./referee.js";
-import { reportOf } from "./report.js";
+import { compare, due, misplaced, next, Referee, reportOf } from "./referee.js";
 import { Roster } from "./roster.js";
 import { exactly, MOST_CHIPS, within } from "./settings.js";
 
@@ -15,7 +14,7 @@ const WAGER = { ante: within(1, MOST_CHIPS), pair_plus: within(0, MOST_CHIPS) };
 /** Thrown to leave a round from any of its phases. */
 const GAME_OVER = Symbol("game over");
 
-export class Format2Referee extends Referee {
+export class TableReferee extends Referee {
   #play = playOf(this.settings);
   #roster;
   #wins = new Map();
