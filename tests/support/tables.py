@@ -125,21 +125,35 @@ class Table:
 
 
 @contextmanager
+def _server_sent(http, path, **options):
+    def messages(response):
+        pending = b""
+        for chunk in response.iter_bytes():
+            *whole, pending = (pending + chunk).split(b"\n\n")
+            for message in whole:
+                yield dict(line.split(b": ", 1) for line in message.split(b"\n"))
+
+    with http.stream("GET", path, **options) as response:
+        assert response.status_code == 200
+        assert response.headers["content-type"].startswith("text/event-stream")
+        yield (fields for fields in messages(response) if b"data" in fields)
+
+
+@contextmanager
 def streamed(http, game_id, **options):
     """A game's stream, as an iterator of its event lines."""
 
-    def lines(response):
-        pending = b""
-        for chunk in response.iter_bytes():
-            *messages, pending = (pending + chunk).split(b"\n\n")
-            for message in messages:
-                fields = dict(line.split(b": ", 1) for line in message.split(b"\n"))
-                if b"data" in fields:
-                    line = json.loads(fields[b"data"])
-                    assert int(fields[b"id"]) == line["seq"]
-                    yield line
+    def line_in(fields):
+        line = json.loads(fields[b"data"])
+        assert int(fields[b"id"]) == line["seq"]
+        return line
 
-    with http.stream("GET", f"/api/games/{game_id}/stream", **options) as response:
-        assert response.status_code == 200
-        assert response.headers["content-type"].startswith("text/event-stream")
-        yield lines(response)
+    with _server_sent(http, f"/api/games/{game_id}/stream", **options) as messages:
+        yield map(line_in, messages)
+
+
+@contextmanager
+def updates(http, game_id, **options):
+    """A table's stream, as an iterator of its updates."""
+    with _server_sent(http, f"/api/games/{game_id}/updates/stream", **options) as messages:
+        yield (json.loads(each[b"data"]) for each in messages if each[b"event"] == b"update")

@@ -34,7 +34,7 @@ Hex = Annotated[str, _hex(64, "64 hex digits.")]
 Seed = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", description="64 lower-case hex digits.")]
 
 
-class _Body(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class RequestBody(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A key that may be UNSET is left out of a request's hash, which older retries then match."""
 
     def given(self) -> dict[str, Any]:
@@ -47,7 +47,7 @@ class _Body(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 force_setattr(self, field, value.lower())
 
 
-class _GameSettings(_Body, frozen=True, kw_only=True):
+class _GameSettings(RequestBody, frozen=True, kw_only=True):
     play: Play | UnsetType | None = UNSET
     rules: Annotated[
         str | dict[str, Any] | UnsetType,
@@ -86,7 +86,7 @@ class NewTable(_GameSettings, frozen=True, kw_only=True):
     invite_only: bool | UnsetType = UNSET
 
 
-class _Signed(_Body, frozen=True, kw_only=True):
+class _Signed(RequestBody, frozen=True, kw_only=True):
     seen: Annotated[str, _hex(64, "The hash of the last event seen.")] | UnsetType | None = UNSET
     signature: Annotated[str, _hex(128, "From a seat with a key.")] | UnsetType | None = UNSET
 
@@ -128,16 +128,16 @@ class LeaveRequest(_Signed, frozen=True, kw_only=True):
     round: Round | None = None
 
 
-class CloseRequest(_Body, frozen=True):
+class CloseRequest(RequestBody, frozen=True):
     pass
 
 
-class VoidRequest(_Body, frozen=True):
+class VoidRequest(RequestBody, frozen=True):
     by: Name
     reason: Annotated[str, Meta(min_length=1, description="1 to 500 characters.")]
 
 
-Body = TypeVar("Body", bound=_Body)
+Body = TypeVar("Body", bound=RequestBody)
 
 
 async def read_body(request: Request, kind: type[Body], most_bytes: int) -> Body:

@@ -25,7 +25,7 @@ def _is_answered(answer: asyncio.Future[Answer]) -> bool:
 
 
 class Committer:
-    def __init__(self, house: LiveHouse, on_commit: Callable[[], None]) -> None:
+    def __init__(self, house: LiveHouse, on_commit: Callable[[dict[int, int]], None]) -> None:
         self._house, self._on_commit = house, on_commit
         self._queue: asyncio.Queue[Waiting] = asyncio.Queue(_MOST_WAITING)
 
@@ -61,7 +61,8 @@ class Committer:
                         answer.set_result(outcome)
                 if served := sum(type(request) not in (Heartbeat, SeeSeat) for request in requests):
                     metrics.COMMIT_SIZE.observe(served)
-                self._on_commit()
+                answers = (each for each in committing.result() if isinstance(each, Answer))
+                self._on_commit({each.game_id: each.version for each in answers if each.version})
 
     async def _wait_for(self, committing: asyncio.Future[list[Answer | Exception]]) -> None:
         """While it is held up, refuse the moves behind it that the rules do not allow."""

@@ -43,6 +43,13 @@ async def _seat(request: Request, game_id: GameId) -> Sitter:
     return Sitter(game_id, seat)
 
 
+async def seat_if_any(request: Request, game_id: int) -> int:
+    """0 for a request that has no token."""
+    is_bearer = request.headers.get("authorization", "").lower().startswith("bearer ")
+    has_token = is_bearer or "threecard-token" in request.headers
+    return (await _seat(request, game_id)).player if has_token else 0
+
+
 async def _anyone(request: Request) -> None:
     worker_of(request).rate_limit.take(client_address(request.scope))
 

@@ -16,7 +16,14 @@ def open_to(origins: tuple[str, ...], app: ASGIApp) -> ASGIApp:
         app,
         allow_origins=origins,
         allow_methods=("GET", "HEAD", "POST"),
-        allow_headers=("Authorization", "Threecard-Token", "Idempotency-Key", "Last-Event-ID"),
+        allow_headers=(
+            "Authorization",
+            "Threecard-Token",
+            "Threecard-Pass",
+            "Prefer",
+            "Idempotency-Key",
+            "Last-Event-ID",
+        ),
         expose_headers=("Link", "Retry-After", "Date", "Content-Disposition"),
         allow_private_network=True,
     )

@@ -5,21 +5,21 @@ from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import msgspec
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from threecard.cards.rules import PRESETS, Rules
 from threecard.errors import BadInput, NotFound
 from threecard.games.views import SeatView, Status, StoredGame
 from threecard.house.tables.live_house import LiveHouse
 from threecard.house.tables.requests import SeeSeat
+from threecard.house.tables.updates import Reader, Update
 from threecard.ledger.files import EventLine, event_line
 from threecard.ledger.records import MAX_NUMBER
 from threecard.results import Consistency, GameSummary, Score
-from threecard.server.credentials import GameId, Seated
-from threecard.server.gate import client_address
+from threecard.server.credentials import GameId, Seated, seat_if_any
 from threecard.server.openapi import described
 from threecard.server.proxying import is_proxied
-from threecard.server.streams import EventStream, Listener
+from threecard.server.streams import EventStream, UpdatePoll, UpdateStream
 from threecard.server.worker import worker_of
 
 router = APIRouter(prefix="/api", default_response_class=Response)
@@ -155,11 +155,38 @@ async def stream(
 ) -> Response:
     """Server-sent events: the game's event lines, then new ones as they come. Ids are `seq`."""
     start = after if last_event_id is None else last_event_id
-    worker = worker_of(request)
-    share = worker.share_of(worker.settings.max_streams)
-    return EventStream(
-        worker.streams, Listener(game_id, start, client_address(request.scope), share)
-    )
+    return EventStream(worker_of(request).streams, game_id, start)
+
+
+async def _reader(
+    request: Request,
+    game_id: GameId,
+    after: After = 0,
+    size: Annotated[int, Query(ge=0, le=MAX_NUMBER, description="The last checkpoint's.")] = 0,
+    last_id: Annotated[str, Header(alias="Last-Event-ID", pattern=r"^(\d{1,9}-\d{1,15})?$")] = "",
+) -> Reader:
+    if last_id:
+        after, size = map(int, last_id.split("-"))
+    return Reader(game_id, after, size, await seat_if_any(request, game_id))
+
+
+@router.get("/games/{id}/updates", **described(Update, problems=(401, *_ABOUT_A_GAME)))
+async def poll_updates(
+    request: Request,
+    reader: Annotated[Reader, Depends(_reader)],
+    wait: Annotated[int, Query(ge=0, le=25, description="Seconds to wait for news.")] = 0,
+) -> Response:
+    """A game's next events with their proofs and, given a seat's token, that seat's cards."""
+    return UpdatePoll(worker_of(request).streams, reader, wait)
+
+
+@router.get(
+    "/games/{id}/updates/stream",
+    **described(str, media_type="text/event-stream", problems=(401, *_ABOUT_A_GAME)),
+)
+async def stream_updates(request: Request, reader: Annotated[Reader, Depends(_reader)]) -> Response:
+    """Server-sent events: an `update` at once and after each change, and a `beat` every 2 s."""
+    return UpdateStream(worker_of(request).streams, reader)
 
 
 @router.get("/scoreboard", **described(list[Score], problems=(409,)))

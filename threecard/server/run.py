@@ -6,7 +6,7 @@ import secrets
 import signal
 import socket
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,7 +53,14 @@ class _Supervisor(Multiprocess):
             mark_process_dead(pid)  # type: ignore[no-untyped-call]
 
 
-def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> None:
+def run(
+    db: str | None,
+    host: str,
+    port: int,
+    workers: int,
+    announce: Callable[[int], None] = lambda port: None,
+    **options: Any,
+) -> None:
     given_token = os.environ.get("THREECARD_OPERATOR_TOKEN", "").strip()
     if not (given_token.isascii() and given_token.isprintable()):
         raise BadInput("THREECARD_OPERATOR_TOKEN must be printable ASCII, to fit in a header.")
@@ -94,6 +101,7 @@ def run(db: str | None, host: str, port: int, workers: int, **options: Any) -> N
         print(f"Serving on http://{address}:{listener.getsockname()[1]}")
         if not given_token:
             print(f"Operator's token: {settings.operator_token}")
+        announce(listener.getsockname()[1])
         sys.stdout.flush()
         if workers > 1:
             _Supervisor(config, sockets=[listener]).run()

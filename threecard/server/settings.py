@@ -27,5 +27,6 @@ class ServerSettings(Struct, frozen=True, kw_only=True):
     policy: Policy | None
     witness_interval: int
     allowed_origins: tuple[str, ...] = ()
+    private: bool = False
     path_prefix: str = ""
     house_rules: tuple[Rules, ...] = ()

@@ -27,8 +27,8 @@ _LEAST_SHARE = 2
 class Worker:
     def __init__(self, house: LiveHouse, settings: ServerSettings) -> None:
         self.house, self.settings = house, settings
-        self.streams = Streams(house, settings.max_streams)
-        self.committer = Committer(house, self.streams.notice_commit)
+        self.streams = Streams(house, settings.max_streams, self.share_of(settings.max_streams))
+        self.committer = Committer(house, self.streams.notice)
         self.rate_limit = RateLimit(settings.rate_limit)
         self._seats: dict[tuple[int, str], int] = {}
         self._complaints: set[str] = set()

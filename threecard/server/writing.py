@@ -207,6 +207,8 @@ async def _show(
     request: Request, answer: Answer, status: int = 200, is_brief: bool = False
 ) -> Response:
     """A brief answer has only the latest round, where clients have always had to expect that."""
+    if "return=seq" in request.headers.get("prefer", "") and not answer.secret:
+        return Response(b'{"seq":%d}' % answer.version, status, media_type="application/json")
     house = worker_of(request).house
     game = answer.game or await asyncio.to_thread(house.game_as_answered, answer)
     is_brief &= game.has_brief_answers or "return=minimal" in request.headers.get("prefer", "")

@@ -1,14 +1,13 @@
 """What the server needs from the house, beyond what the commands do."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from msgspec.structs import replace
-
-from threecard.errors import BadInput, CheckFailed, Conflict
+from threecard.errors import BadInput, CheckFailed, Conflict, ThreecardError
 from threecard.games import projector
+from threecard.games.commands import Outages
 from threecard.games.game import Game
 from threecard.games.views import SeatView, StoredGame
 from threecard.house import clock, feed
@@ -19,6 +18,8 @@ from threecard.house.tables import retries
 from threecard.house.tables.requests import Answer, MakeMove, Request
 from threecard.house.tables.timekeeper import Timekeeper
 from threecard.house.tables.transact import hash_token, refusal_of, transact
+from threecard.house.tables.updater import Updater
+from threecard.house.tables.updates import Reader, Update
 from threecard.ledger.feed import FeedPlace
 from threecard.ledger.merkle import prove_consistency
 from threecard.ledger.notes import Checkpoint
@@ -26,7 +27,6 @@ from threecard.ledger.policy import Policy
 from threecard.ledger.records import EventRow
 from threecard.results import Score
 from threecard.store import private
-from threecard.store.log_reader import PAGE as PAGE
 from threecard.text import counted, excerpt, listed
 
 logger = logging.getLogger("threecard")
@@ -36,6 +36,16 @@ _MOST_LEAVES_TO_FOLLOW = 10_000
 
 class LiveHouse(House):
     _may_be_a_copy = False  # A server signs for itself, even on a store that began as one.
+
+    is_stopped = False
+
+    @property
+    def outages(self) -> Outages:
+        return self.timekeeper.outages
+
+    @cached_property
+    def _updater(self) -> Updater:
+        return Updater(self._database, self._open_tables, self._signer)
 
     @cached_property
     def timekeeper(self) -> Timekeeper:
@@ -113,16 +123,11 @@ class LiveHouse(House):
             return seat
 
     def signed_seat(self, answer: Answer) -> SeatView:
-        """What a seat was shown, with the house's signature on each hand."""
-        game, seat = answer.game, answer.seat
-        assert seat
-        told = seat.shown | ({seat.player: seat.hand} if seat.hand else {})
-        signatures = {
-            owner: self._signer.sign(message).hex()
-            for owner, cards in told.items()
-            if game and (message := game.hand_to_sign(seat.round or 0, owner, cards))
-        }
-        return replace(seat, signatures=signatures)
+        assert answer.seat
+        return self._updater.signed_seat(answer.game, answer.seat) if answer.game else answer.seat
+
+    def updates(self, readers: Collection[Reader]) -> dict[Reader, Update | ThreecardError]:
+        return self._updater.updates(readers, self.outages)
 
     def events_after(self, game_id: int, seq: int, paged: bool = True) -> list[EventRow]:
         with self._database.reading() as log:
@@ -147,19 +152,14 @@ class LiveHouse(House):
         with self._database.reading() as log:
             return log.size()
 
-    def news_since(
-        self, old_size: int | None, seqs: Mapping[int, int]
-    ) -> tuple[int, set[int] | None, dict[int, list[EventRow]]]:
-        """The tree's size; the games appended to since, or None if they are too many to tell; and
-        for those of them that are in `seqs`, a page of the events after that one."""
+    def appended_since(self, old_size: int | None) -> tuple[int, dict[int, int] | None]:
+        """The tree's size, and each newer leaf's game and last event, unless they are too many."""
         with self._database.reading() as log:
             size = log.size()
             if old_size is None or not 0 <= size - old_size <= _MOST_LEAVES_TO_FOLLOW:
-                return size, None, {}
+                return size, None
             leaves = log.leaves_from(old_size, size) if size > old_size else []
-            changed = {leaf.game_id for leaf in leaves}
-            wanted = {game_id: seqs[game_id] for game_id in changed & seqs.keys()}
-            return size, changed, log.news_of(wanted, paged=True)
+            return size, {leaf.game_id: leaf.seq for leaf in leaves}
 
     def publisher(self, policy: Policy) -> Publisher:
         return Publisher(self._signer, policy)

@@ -50,7 +50,7 @@ class OpenTables:
                 game = table.game
                 if old := self._kept.pop(game.game_id, None):
                     self._events -= old.game.version
-                if game.status == "open":
+                if game.setup.table:
                     self._kept[game.game_id] = table
                     self._events += game.version
             while self._events > _MOST_EVENTS:
