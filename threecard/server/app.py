@@ -19,13 +19,12 @@ from threecard.server import feed, metrics, reading, writing
 from threecard.server.lifetime import Lifetime
 from threecard.server.middleware import Middleware
 from threecard.server.openapi import complete_description, described
-from threecard.server.packing import PAGE
+from threecard.server.packing import PAGE, verifier_page
 from threecard.server.page_files import PageFiles
 from threecard.server.problems import answer_errors_as_problems
 from threecard.server.proxying import UnderPrefix, open_to
 from threecard.server.settings import ENVIRONMENT_KEY, ServerSettings
 from threecard.server.shares import Shares
-from threecard.server.verifier import verifier_page
 from threecard.server.worker import worker_of
 
 operations = APIRouter(default_response_class=Response)
