@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 from hashlib import sha256
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.forger import canonical
@@ -13,6 +14,7 @@ PATIENCE = 30_000
 FAR_HOST = "cards.test"
 PHONE = {"width": 360, "height": 640}
 LAPTOP = {"width": 1280, "height": 800}
+TOUCH = {"viewport": PHONE, "has_touch": True, "is_mobile": True}
 
 _RANKS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
 _SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
@@ -164,6 +166,19 @@ class Visitor:
             yield shares
         finally:
             shares += self.page.evaluate("recover()")
+
+    def tap_twice(self, locator, gap):
+        """Two taps on one spot, `gap` milliseconds apart, whatever comes to lie there."""
+        locator.click(trial=True)
+        box = locator.bounding_box()
+        spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.touchscreen.tap(*spot)
+        self.page.wait_for_timeout(gap)
+        self.page.touchscreen.tap(*spot)
+
+    def is_accessible(self):
+        results = Axe().run(self.page)
+        assert not results.violations_count, results.generate_report()
 
     def fits_the_screen(self):
         return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -2,6 +2,7 @@
 
 import { addressPath, mayLeave } from "./lib/navigation.js";
 import { element, notice } from "./lib/dom.js";
+import { dropStrayTaps } from "./lib/taps.js";
 import { showLobby } from "./views/lobby.js";
 import { showReplay } from "./views/replay.js";
 import { showTable } from "./views/table.js";
@@ -43,9 +44,14 @@ function showFailure(page, error) {
   alert.textContent = error.message;
 }
 
-addEventListener("hashchange", ({ oldURL }) => {
-  if (!mayLeave()) return history.pushState(null, "", new URL(oldURL).hash);
+function start() {
+  dropStrayTaps();
+  addEventListener("hashchange", ({ oldURL }) => {
+    if (!mayLeave()) return history.pushState(null, "", new URL(oldURL).hash);
+    route();
+    document.querySelector("h1")?.focus({ preventScroll: true });
+  });
   route();
-  document.querySelector("h1")?.focus({ preventScroll: true });
-});
-route();
+}
+
+if (!document.documentElement.matches(".too-old")) start();

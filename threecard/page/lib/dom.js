@@ -2,6 +2,9 @@
 
 import { harmless } from "./words.js";
 
+/** Two taps within this many milliseconds may be one that bounced. */
+export const DOUBLE_TAP = 500;
+
 function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name.replace(/^on/, ""), value);
@@ -72,8 +75,13 @@ async function operate(control, action) {
   await work.finally(() => mark(control, "busy", false));
 }
 
+/** If `press` gives a promise, a double tap is one press however soon that settles. */
 export function button(label, press, attributes = {}) {
-  const onclick = (event) => operate(event.currentTarget, () => press(event));
+  const once = (work) =>
+    work instanceof Promise
+      ? Promise.all([work, new Promise((resolve) => setTimeout(resolve, DOUBLE_TAP))])
+      : work;
+  const onclick = (event) => operate(event.currentTarget, () => once(press(event)));
   return element("button", { type: "button", onclick, ...attributes }, label);
 }
 

@@ -15,7 +15,7 @@ export function amendAddress(changes) {
     if (value) query.set(name, value);
     else query.delete(name);
   }
-  history.replaceState(null, "", `${addressPath() || "#/"}${query.size ? `?${query}` : ""}`);
+  history.replaceState(null, "", `${addressPath() || "#/"}${String(query) && `?${query}`}`);
 }
 
 let reason = () => null;
