@@ -22,6 +22,7 @@ class Finding(Struct, frozen=True):
     problem: str
     message: str
     line: int | None = None
+    plain: str | None = None  # The same, for a reader who is no programmer.
 
 
 class Batch(Struct, frozen=True):
@@ -49,6 +50,8 @@ class GameSummary(Struct, frozen=True):
     play: str | None = None
     seated: int = 0  # The seats that are taken now; `players` is the most.
     invite_only: bool = False
+    results: list[int] = []  # By seat, its chips less those that it bought. Empty without chips.
+    undisclosed: bool = False  # Whether it ended without showing its cards.
 
 
 class PlayedHand(Struct, frozen=True):
@@ -58,14 +61,15 @@ class PlayedHand(Struct, frozen=True):
     game: int
     round: int
     player: str
-    cards: list[str]
-    category: str
+    cards: list[str] | None  # None while they are sealed.
+    category: str | None
     outcome: str  # won, tied, lost, folded, timed out or left
     chips: int | None
     seat: int
     play: str | None
     status: str
     dealer: list[str] | None
+    words: str = ""
 
 
 class Score(Struct, frozen=True):
@@ -77,6 +81,7 @@ class Score(Struct, frozen=True):
     losses: int
     chips: int = 0
     key: str | None = None
+    game: int | None = None  # Set if this is one seat, which is counted apart.
 
 
 class Erasure(Struct, frozen=True):

@@ -1,5 +1,6 @@
-"""One table for the scoreboard, and what format 3 keeps beside the log.
+"""One read model for the scoreboard, and what format 3 keeps beside the log.
 
+The read model is made empty and marked as stale, for the next writer to fill from the events.
 On Postgres each new table gets the owner and the grants of an old one, so every role works on.
 """
 
@@ -33,10 +34,33 @@ def _table(name: str, key: int, rights_of: str, /, **columns: sa.types.TypeEngin
         sa.Column(column, kind, primary_key=at < key, nullable=False, autoincrement=False)
         for at, (column, kind) in enumerate(columns.items())
     )
-    op.create_table(name, *made, sqlite_with_rowid=key == 1)
+    op.create_table(name, *made, sqlite_with_rowid=False)
     if op.get_context().dialect.name == "postgresql":
         op.execute(COPY_RIGHTS.format(new=name, old=rights_of))
 
 
 def upgrade() -> None:
-    pass
+    small, text = sa.Integer(), sa.Text()
+    counts = {"wins": NUMBER, "ties": NUMBER, "losses": NUMBER, "chips": NUMBER}
+
+    for table in ("scores", "key_standings", "seat_results"):
+        op.drop_table(table)
+    seat = {"game_id": NUMBER, "player": small, "key": NAME, "bot": small}
+    _table("seat_results", 2, "seats", **seat, **counts, name=NAME, bought=NUMBER, counted=text)
+    rank = ["counted", sa.text("wins DESC"), sa.text("ties DESC"), "name"]
+    rare = sa.text("counted <> 'together'")
+    op.create_index(
+        "results_by_rank", "seat_results", rank, sqlite_where=rare, postgresql_where=rare
+    )
+    group = {"play": NAME, "bot": small, "chosen": small, "invite_only": small}
+    _table("scores", 6, "seats", name=NAME, key=NAME, **group, **counts)
+    _table("stale_read_models", 1, "seats", revision=NAME)
+    op.execute(
+        f"INSERT INTO stale_read_models SELECT '{revision}' WHERE EXISTS (SELECT 1 FROM events)"
+    )
+
+    _table("sealed_seeds", 2, "house_seeds", game_id=NUMBER, commitment=NAME, seed=text)
+    op.add_column("table_hosts", sa.Column("host_token_hash", sa.LargeBinary()))
+    op.add_column("table_hosts", sa.Column("rematch_of", NUMBER))
+    op.add_column("table_hosts", sa.Column("place_hash", sa.LargeBinary()))
+    op.create_index("hosts_by_rematch", "table_hosts", ["rematch_of"])

@@ -4,11 +4,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from threecard.house import clock
 from threecard.house.plans import Run
 from threecard.house.process_pool import shared_out, usable_cores
 from threecard.results import Batch, Progress
+from threecard.store.changes import Changes, new_games
 from threecard.store.database import Database
-from threecard.store.new_games import NewGames
 from threecard.text import counted
 
 _CARDS_PER_COMMIT = 12_000
@@ -20,22 +21,24 @@ def play_many(database: Database, run: Run, count: int, progress: Progress) -> B
     run.play()  # A deck that will not do is refused before a store is made or a worker started.
     plan, stored = run.plan, Batch(0, 0, 0)
     per_commit = max(_CARDS_PER_COMMIT // (plan.setup.rounds * plan.cards_per_round), 1)
-    starts = range(0, count, per_commit)
-    deal = partial(run.play_some, count, per_commit, _last_game(database) + 1)
+    commits = [
+        range(start, min(start + per_commit, count)) for start in range(0, count, per_commit)
+    ]
+    deal = partial(new_games, run.play, clock.now, _last_game(database))
 
-    def store(games: NewGames) -> None:
+    def store(games: Changes) -> None:
         nonlocal stored
         with database.writing() as writer:
-            writer.add_games(games)
-        first, added = games.first_id, len(games.appends)
-        stored = Batch(stored.games + added, stored.first or first, first + added - 1)
+            writer.store(games)
+        added, last = len(games.appends), games.last_game
+        stored = Batch(stored.games + added, stored.first or last - added + 1, last)
         time.sleep(_GAP_SECONDS)
 
-    jobs = min(2, usable_cores()) if len(starts) >= _COMMITS_WORTH_A_WORKER else 1
+    jobs = min(2, usable_cores()) if len(commits) >= _COMMITS_WORTH_A_WORKER else 1
     try:
         # Ctrl-C lands in this thread, so a commit on another is always counted.
         with (
-            shared_out(starts, deal, deal, jobs, results_held=4) as batches,
+            shared_out(commits, deal, deal, jobs, results_held=4) as batches,
             ThreadPoolExecutor(1) as thread,
         ):
             database.prepare_to_write()
@@ -54,4 +57,4 @@ def _last_game(database: Database) -> int:
     if database.revision() is None:
         return 0
     with database.writing() as writer:
-        return writer.log.last_game
+        return writer.last_game

@@ -7,7 +7,7 @@ from itertools import starmap
 from threecard.cards.limits import check_number, clean_text
 from threecard.dates import When, read_span
 from threecard.errors import BadInput, CheckFailed
-from threecard.games.read_models import GameRow, PlayRow
+from threecard.games.read_models import NO_PLAY, UNDISCLOSED, GameRow, PlayRow, ResultRow
 from threecard.games.table.settings import PLAYS
 from threecard.ledger.records import MAX_NUMBER, format_time
 from threecard.results import GameSummary
@@ -19,7 +19,7 @@ from threecard.text import listed, quoted, without_invisibles
 COUNTS = range(1, MAX_NUMBER + 1)
 DAMAGED = "A read model is damaged. `threecard db rebuild` makes it again from the events."
 STATUSES = ("open", "ended", "abandoned", "voided")
-_PLAYS = (*PLAYS, game_search.ANY_PLAY, game_search.NO_PLAY)
+_PLAYS = (*PLAYS, game_search.ANY_PLAY, NO_PLAY)
 _MOST_SUGGESTED = 5
 # Greek capitals drop their accents, and Turkish pairs I with ı and İ with i. So in order to
 # ignore case one must ignore those too. The vowel signs of other scripts are letters, and stay.
@@ -43,7 +43,10 @@ def read_filter(
     status: str | None,
     play: str,
     before: int | None,
+    invite_only: bool,
+    undisclosed: bool = False,
 ) -> GameFilter:
+    check_flags(invite_only=invite_only, undisclosed=undisclosed)
     if before is not None:
         check_number(before, COUNTS, "before")
     if status not in (None, *STATUSES):
@@ -52,7 +55,13 @@ def read_filter(
     name = None if player is None else clean_text(player, "player")
     start, stop = read_period(since, until)
     names = None if search is None else _names_holding(database, search)
-    return GameFilter(name, names, status, play, start, stop, before)
+    return GameFilter(name, names, status, play, start, stop, before, invite_only, undisclosed)
+
+
+def check_flags(**flags: bool) -> None:
+    for field, value in flags.items():
+        if type(value) is not bool:
+            raise BadInput(f"{field} must be True or False, not {quoted(value)}.", field)
 
 
 def check_play(play: str) -> None:
@@ -107,7 +116,10 @@ def find_games(database: Database, wanted: GameFilter, limit: int) -> list[GameS
         raise CheckFailed(DAMAGED) from None
 
 
-def _summary(row: GameRow, names: list[str], play: PlayRow | None) -> GameSummary:
+def _summary(
+    row: GameRow, names: list[str], play: PlayRow | None, results: list[ResultRow]
+) -> GameSummary:
+    chips = {each.player: int(each.chips) for each in results if each.bought}
     at_a_table = len(names) if row.deck == "table" else row.players
     return GameSummary(
         game=row.game_id,
@@ -124,4 +136,6 @@ def _summary(row: GameRow, names: list[str], play: PlayRow | None) -> GameSummar
         play=str(play.play) if play else None,
         seated=int(play.seated if play else at_a_table),
         invite_only=bool(play and play.invite_only),
+        results=[chips.get(seat, 0) for seat in range(1, len(names) + 1)] if chips else [],
+        undisclosed=any(each.counted == UNDISCLOSED for each in results),
     )

@@ -101,7 +101,7 @@ def _games_holding_for_good(
 ) -> Iterator[int]:
     for spelling in spellings:
         yield from erasure.games_seating_for_good(log.transaction, spelling)
-    for game_id in erasure.games_voided_for_good(log.transaction):
+    for game_id in erasure.voided_dealt_games(log.transaction):
         with suppress(CheckFailed, Conflict, NotFound):  # The audit reports those.
             void = projector.load(log.events_of(game_id)).view(from_round=-1).void
             if void and (_mentions(void.by, forms) or _mentions(void.reason, forms)):

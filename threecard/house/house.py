@@ -1,7 +1,7 @@
 """Everything that the commands do with stored games, from Python."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
@@ -26,7 +26,7 @@ from threecard.games.views import StoredGame
 from threecard.house import auditing, bulk, clock, feed, finding, forgetting, transfer
 from threecard.house.hands import find_hands
 from threecard.house.plans import GameSettings, plan_games
-from threecard.house.scoreboard import Board, read_board, scores_on
+from threecard.house.scoreboard import read_keys, scoreboard
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine, LogSource, event_line, opened_log
 from threecard.ledger.records import MAX_NUMBER
@@ -40,6 +40,8 @@ from threecard.results import (
     no_progress,
 )
 from threecard.saving import saved
+from threecard.store.boards import Filter
+from threecard.store.changes import Changes
 from threecard.store.database import Database
 from threecard.text import excerpt
 
@@ -99,7 +101,9 @@ class House:
         """Play a game and store it. It is durable when this returns."""
         started = plan_games(**settings).play()
         with self._database.writing() as writer:
-            writer.add_game(started, clock.now())
+            changes = Changes(writer.last_game)
+            changes.append(*started, clock.now())
+            writer.store(changes)
         return started.game.view()
 
     def new_games(
@@ -160,15 +164,20 @@ class House:
         status: str | None = None,
         play: str = "any",
         before: int | None = None,
+        invite_only: bool = True,
+        undisclosed: bool = False,
         limit: int = 20,
     ) -> list[GameSummary]:
         """Games, newest first. For the next page, pass the last one's number as `before`.
 
         `player` is a whole name, exactly; `search` is part of one, whatever its case and accents.
-        `play` is a play's name, "any", or "none" for the games that name none.
+        `play` is a play's name, "any", or "none" for the games that name none. `invite_only`
+        says whether such tables are included. Among open tables, those with players come first.
         """
         database = self._database
-        wanted = finding.read_filter(database, player, search, since, until, status, play, before)
+        wanted = finding.read_filter(
+            database, player, search, since, until, status, play, before, invite_only, undisclosed
+        )
         return finding.find_games(database, wanted, limit)
 
     def hands(
@@ -181,13 +190,16 @@ class House:
         status: str | None = None,
         play: str = "any",
         before: int | None = None,
+        invite_only: bool = True,
     ) -> Iterator[PlayedHand]:
         """Every hand, newest game first, read as they are wanted. The filters are as for `games`.
 
         Given a name, only that player's hands; given times, only the rounds scored between them.
         """
         database = self._database
-        wanted = finding.read_filter(database, player, search, since, until, status, play, before)
+        wanted = finding.read_filter(
+            database, player, search, since, until, status, play, before, invite_only
+        )
         return find_hands(database, wanted)
 
     def near_names(self, player: str) -> list[str]:
@@ -202,18 +214,25 @@ class House:
         play: str = "any",
         bots: bool = True,
         chosen: bool = True,
+        invite_only: bool = True,
+        undisclosed: bool = False,
+        keys: Sequence[str] = (),
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Score]:
         """Rounds and chips by key, else by name, most wins first. Voided games do not count.
 
-        `bots` and `chosen` say whether bots' seats and games with chosen decks do.
+        `bots`, `chosen` and `invite_only` say whether bots, chosen decks and such tables do.
+        `undisclosed` gives instead the claims of the tables that ended without showing their cards.
+        Given `keys`, in hex, only their rows.
         """
-        return self._scores_on(read_board(since, until, play, bots, chosen, limit, offset))
-
-    def _scores_on(self, board: Board) -> list[Score]:
-        with self._database.reading() as log:
-            return scores_on(log, board)
+        finding.check_play(play)
+        finding.check_flags(
+            bots=bots, chosen=chosen, invite_only=invite_only, undisclosed=undisclosed
+        )
+        period = finding.read_period(since, until)
+        wanted = Filter(*period, play, bots, chosen, invite_only, undisclosed, read_keys(keys))
+        return scoreboard(self._database, wanted, limit, offset)
 
     def forget(self, name: str, *, dry_run: bool = False) -> Erasure:
         """Erase a name from the store and its files. Every hash and checkpoint still holds."""
@@ -318,9 +337,9 @@ class House:
         anchors = read_anchors(None, key, policy)
         return mirror(self._database, self._open_tables, client, anchors, evidence, progress)
 
-    def upgrade(self) -> bool:
+    def upgrade(self, *, progress: Progress = no_progress) -> bool:
         """Create the store or migrate it, and say whether anything had to be done."""
-        return self._database.upgrade()
+        return self._database.upgrade(progress)
 
     def rebuild(self, *, progress: Progress = no_progress) -> int:
         """Make the read models again from the events, and return the number of games."""

@@ -1,35 +1,44 @@
-"""The scoreboard, from its stored totals or added up from the games that are wanted."""
+"""The scoreboard's rows. Without dates they cost by the players, and not by the games."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Select,
-    Text,
+    Table,
     case,
     cast,
     func,
     literal_column,
     select,
-    union_all,
 )
 
-from threecard.games.read_models import Standing
-from threecard.store.game_search import ANY_PLAY, NO_PLAY
-from threecard.store.schema import games, plays, results, scores, seats, standings
+from threecard.games.read_models import (
+    APART,
+    NO_PLAY,
+    SECRET_DECKS,
+    TOGETHER,
+    UNDISCLOSED,
+    Group,
+    implied_results,
+)
+from threecard.store.game_search import ANY_PLAY, IS_SINGLE_SEAT
+from threecard.store.schema import games, plays, results, scores
 from threecard.store.transaction import Transaction, named
 
 _Query = Select[*tuple[Any, ...]]
 
 _COUNTS = ("wins", "ties", "losses", "chips")
-_NO_KEY = literal_column("''", Text).label("key")
-_NO_CHIPS = literal_column("0", BigInteger).label("chips")
-_SCORES = select(scores.c.name, _NO_KEY, *scores.c[_COUNTS[:3]], _NO_CHIPS)
+_ZERO = literal_column("0", BigInteger)
+_GAMES = games.outerjoin(plays, plays.c.game_id == games.c.game_id)
+_RESULTS = results.join(games, games.c.game_id == results.c.game_id).outerjoin(
+    plays, plays.c.game_id == results.c.game_id
+)
 
 
-class Narrowing(NamedTuple):
+class Filter(NamedTuple):
     """Which games and seats a scoreboard counts."""
 
     since: int | None = None
@@ -37,87 +46,142 @@ class Narrowing(NamedTuple):
     play: str = ANY_PLAY
     bots: bool = True
     chosen: bool = True
-
-    @property
-    def keeps_every_game(self) -> bool:
-        """Of the plays that it counts."""
-        return self.since is None and self.until is None and self.chosen
-
-    @property
-    def needs_tallies(self) -> bool:
-        """Whether it counts only some of the games that name no play."""
-        return self.play in (ANY_PLAY, NO_PLAY) and not self.keeps_every_game
+    invite_only: bool = True
+    undisclosed: bool = False  # In place of all the others.
+    keys: tuple[str, ...] = ()  # If there are any, only their seats.
 
 
-class WinsRow(NamedTuple):
-    """One seat in `times` games that name no play, and ended alike."""
+class Standing(NamedTuple):
+    """`game_id` and `player` are 0, unless it is one seat that is counted apart."""
 
-    rounds: int
-    wins: str
-    player: int | None  # None stands for all the seats of a game without names.
-    name: str | None
-    game_id: int | None  # Set where the wins may not tell the ties, and then `times` is 1.
-    times: int
+    name: str
+    key: str
+    game_id: int
+    player: int
+    wins: int
+    ties: int
+    losses: int
+    chips: int
 
 
-def _conditions(wanted: Narrowing) -> Iterator[ColumnElement[bool]]:
+class SeatResult(NamedTuple):
+    game_id: int
+    player: int
+    key: str
+    name: str
+    started_at: int
+    wins: int
+    ties: int
+    losses: int
+    chips: int
+    bought: int
+    is_practice: bool
+
+
+def standings(transaction: Transaction, wanted: Filter, best: int | None) -> Iterator[Standing]:
+    """Rows that hold the `best` players, in no order. A player's may still have to be added up."""
+    if wanted.undisclosed or not wanted.keys:  # No seat with a key is counted apart.
+        yield from named(Standing, transaction.stream(_single_seats(wanted).limit(best)))
+    if wanted.undisclosed:
+        return
+    if wanted.since is None and wanted.until is None:
+        yield from named(Standing, transaction.stream(_by_player(_totals(wanted)).limit(best)))
+        return
+    together = _results(wanted).where(results.c.counted == TOGETHER)
+    yield from named(Standing, transaction.stream(_by_player(together)))
+    unnamed_games = () if wanted.keys else transaction.stream(_games_without_results(wanted))
+    for rounds, wins, times in unnamed_games:
+        for seat in implied_results(rounds, wins):
+            yield Standing(seat.name, "", 0, 0, times * seat.wins, 0, times * seat.losses, 0)
+
+
+def _totals(wanted: Filter) -> _Query:
+    query = select(scores).where(*_wanted_seats(scores, wanted))
+    if wanted.play != ANY_PLAY:
+        query = query.where(scores.c.play == wanted.play)
+    if not wanted.chosen:
+        query = query.where(scores.c.chosen == 0)
+    return query if wanted.invite_only else query.where(scores.c.invite_only == 0)
+
+
+def _wanted_seats(table: Table, wanted: Filter) -> Iterator[ColumnElement[bool]]:
+    if not wanted.bots:
+        yield table.c.bot == 0
+    if wanted.keys:
+        yield table.c["key"].in_(wanted.keys)
+
+
+def _wanted_games(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     yield games.c.status != "voided"
     if wanted.since is not None:
         yield games.c.started_at >= wanted.since
     if wanted.until is not None:
         yield games.c.started_at < wanted.until
-    if not wanted.chosen:
-        yield games.c.deck.in_(["random", "table"])
-
-
-def _results(wanted: Narrowing) -> _Query:
-    if wanted.play == ANY_PLAY and wanted.bots and wanted.keeps_every_game:
-        return select(standings)
-    its_seat = (seats.c.game_id == results.c.game_id) & (seats.c.player == results.c.player)
-    query = (
-        select(seats.c.name, results.c["key"], *results.c[_COUNTS])
-        .select_from(results.join(seats, its_seat))
-        .join(games, games.c.game_id == results.c.game_id)
-        .where(results.c.wins + results.c.ties + results.c.losses > 0, *_conditions(wanted))
-    )
     if wanted.play != ANY_PLAY:
-        its_play = (plays.c.game_id == results.c.game_id) & (plays.c.play == wanted.play)
-        query = query.join(plays, its_play)
-    return query if wanted.bots else query.where(results.c.bot == 0)
+        yield func.coalesce(plays.c.play, NO_PLAY) == wanted.play
+    if not wanted.chosen:
+        yield games.c.deck.in_(SECRET_DECKS)
+    if not wanted.invite_only:
+        yield func.coalesce(plays.c.invite_only, 0) == 0
 
 
-def _added_up(parts: Sequence[_Query]) -> _Query:
+def _results(wanted: Filter) -> _Query:
+    columns = results.c["name", "key", "game_id", "player", *_COUNTS]
+    query = select(*columns).select_from(_RESULTS).where(*_wanted_games(wanted))
+    return query.where(*_wanted_seats(results, wanted))
+
+
+def _single_seats(wanted: Filter) -> _Query:
+    counted = UNDISCLOSED if wanted.undisclosed else APART
+    query = _results(wanted).where(results.c.counted == counted, IS_SINGLE_SEAT)
+    rank = results.c.wins.desc(), results.c.ties.desc(), results.c.name
+    return query.order_by(*rank, results.c.game_id, results.c.player)
+
+
+def _by_player(query: _Query) -> _Query:
     """A seat with a key counts for that key, whatever its name; any other, for its name."""
-    rows = union_all(*parts).subquery().c
-    sums = (cast(func.sum(rows[count]), BigInteger).label(count) for count in _COUNTS)
+    rows = query.subquery().c
+    sums = (cast(func.sum(rows[count]), BigInteger) for count in _COUNTS)
     return (
-        select(func.min(rows.name).label("name"), rows["key"], *sums)
+        select(func.min(rows.name), rows["key"], _ZERO.label("game"), _ZERO.label("seat"), *sums)
         .group_by(rows["key"], case((rows["key"] == "", rows.name)))
-        .order_by(*map(literal_column, ("3 DESC", "4 DESC", "1", "2")))
+        .order_by(*map(literal_column, ("5 DESC", "6 DESC", "1", "2")))
     )
 
 
-def ranked(
-    transaction: Transaction, wanted: Narrowing, limit: int | None = None, offset: int = 0
-) -> Iterator[Standing]:
-    """Best first. If `wanted` needs tallies, the games that name no play are left to those."""
-    parts = [_results(wanted)]
-    if wanted.play in (ANY_PLAY, NO_PLAY) and wanted.keeps_every_game:
-        parts.append(_SCORES)
-    return named(Standing, transaction.stream(_added_up(parts).limit(limit).offset(offset)))
+def _games_without_results(wanted: Filter) -> _Query:
+    has_results = select(results.c.player).where(results.c.game_id == games.c.game_id).exists()
+    return (
+        select(games.c.rounds, games.c.wins, func.count())
+        .select_from(_GAMES)
+        .where(games.c.rounds > 0, plays.c.play.is_(None), ~has_results, *_wanted_games(wanted))
+        .group_by(games.c.rounds, games.c.wins)
+    )
 
 
-def tallies(transaction: Transaction, wanted: Narrowing) -> Iterator[WinsRow]:
-    may_be_unclear = (games.c.players > 2) & (games.c.rounds > 1)
-    each = (
-        select(
-            *games.c["rounds", "wins"],
-            *seats.c["player", "name"],
-            case((may_be_unclear, games.c.game_id)).label("game_id"),
+def seat_results(
+    transaction: Transaction, since: int | None = None, until: int | None = None
+) -> Iterator[SeatResult]:
+    """People's seats at tables that count. Practice is one person's game against bots."""
+    other = results.alias("other")
+    others = select(other.c.player).where(
+        other.c.game_id == results.c.game_id, other.c.player != results.c.player
+    )
+    is_practice = others.exists() & ~others.where(other.c.bot == 0).exists()
+    query = (
+        _results(Filter(since, until, bots=False))
+        .where(games.c.deck == "table", results.c.counted != UNDISCLOSED)
+        .with_only_columns(
+            *results.c["game_id", "player", "key", "name"],
+            games.c.started_at,
+            *results.c[*_COUNTS, "bought"],
+            is_practice,
         )
-        .select_from(games.outerjoin(seats, seats.c.game_id == games.c.game_id))
-        .where(~select(plays).where(plays.c.game_id == games.c.game_id).exists())
-        .where(games.c.rounds > 0, *_conditions(wanted))
-        .subquery()
     )
-    return named(WinsRow, transaction.stream(select(each, func.count()).group_by(*each.c)))
+    return (SeatResult._make((*row[:-1], bool(row[-1]))) for row in transaction.stream(query))
+
+
+def stored_totals(transaction: Transaction) -> Iterator[tuple[Group, list[int]]]:
+    """For the audit to compare with the games."""
+    width = len(Group._fields)
+    return ((Group(*row[:width]), list(row[width:])) for row in transaction.stream(select(scores)))

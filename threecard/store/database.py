@@ -11,13 +11,13 @@ import sqlalchemy
 from sqlalchemy import Engine, PoolProxiedConnection, exc, select, text
 
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
+from threecard.results import Progress, no_progress
 from threecard.store import schema
-from threecard.store.appender import ENDS
 from threecard.store.backend import MOST_READERS, Connection
 from threecard.store.location import backend_for
 from threecard.store.log_reader import LogReader
 from threecard.store.transaction import Transaction
-from threecard.store.writer import Writer
+from threecard.store.writer import ENDS, HeadKeeper, Writer
 from threecard.text import quoted
 
 Answer = TypeVar("Answer")
@@ -38,6 +38,7 @@ class Database:
     def __init__(self, location: str) -> None:
         self._backend = backend_for(location)
         self.label, self.location = self._backend.label, self._backend.location
+        self.keeper: HeadKeeper | None = None
         self._readable = self._writable = False
         # Readers queue here, since the pool does not wake its own queue when connecting fails.
         self._read_turns = BoundedSemaphore(MOST_READERS)
@@ -87,17 +88,20 @@ class Database:
         if not self._writable:
             self.upgrade()
 
-    @contextmanager
-    def writing(self) -> Iterator[Writer]:
+    def writing(self) -> AbstractContextManager[Writer]:
         """The log's one write lock. Everything is durable on leaving, or nothing is stored."""
         self.prepare_to_write()
+        return self._writing()
+
+    @contextmanager
+    def _writing(self) -> Iterator[Writer]:
         backend = self._backend
         with self._write_turn, backend.write_lock():
             pooled, self._write_connection = self._write_connection, None
             try:
                 begin = partial(backend.begin_write, query=ENDS)
                 pooled, ends = self._begin(backend.writer, begin, pooled)
-                writer = Writer(Transaction(backend, pooled.driver_connection), ends)
+                writer = Writer(Transaction(backend, pooled.driver_connection), ends, self.keeper)
                 yield writer
                 writer.commit()
             except BaseException as error:
@@ -200,7 +204,7 @@ class Database:
     def _revision_in(self, transaction: Transaction) -> str | None:
         tables = transaction.tables()
         if self._backend.shares_database:
-            tables &= {table.name for table in schema.ALL_TABLES}
+            tables &= {schema.alembic_version.name, *schema.metadata.tables}
         if not tables:
             return None
         revision = transaction.value(_REVISION) if "alembic_version" in tables else None
@@ -216,7 +220,7 @@ class Database:
             "and was left untouched. Upgrade threecard."
         ).private()
 
-    def upgrade(self) -> bool:
+    def upgrade(self, progress: Progress = no_progress) -> bool:
         """Create the store or bring its schema up to date, and say whether that was needed."""
         if behind := self.revision() != schema.REVISION:
             with _ALEMBIC, self.migrating() as connection:
@@ -227,8 +231,14 @@ class Database:
         else:
             with self._connected_to_write():
                 pass  # A restored SQLite file may not be in WAL mode yet.
+        with self._snapshot() as transaction:
+            is_stale = not LogReader(transaction).has_scoreboard
+        if is_stale:
+            with self._writing() as writer:
+                if not writer.reader().has_scoreboard:
+                    writer.rebuild_read_models(progress)
         self._readable = self._writable = True
-        return behind
+        return behind or is_stale
 
     @contextmanager
     def migrating(self) -> Iterator[sqlalchemy.Connection]:

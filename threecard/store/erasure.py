@@ -5,57 +5,51 @@ No game is replayed for this, so a name goes even from one that is damaged or of
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sqlalchemy import (
-    BigInteger,
-    Text,
-    bindparam,
-    cast,
-    delete,
-    literal_column,
-    select,
-    union,
-    update,
-)
+from sqlalchemy import BigInteger, Text, bindparam, delete, select, union
 
-from threecard.games.read_models import UNNAMED, Standing, is_unnamed, unnamed
-from threecard.store.schema import erasures, games, plays, results, seats, standings, texts
-from threecard.store.transaction import Transaction
+from threecard.games.read_models import (
+    APART,
+    TOGETHER,
+    GameRow,
+    Listing,
+    PlayRow,
+    ResultRow,
+    SeatRow,
+    is_unnamed,
+    unnamed,
+)
+from threecard.store.changes import Changes
+from threecard.store.game_search import IS_NOT_ENDED
+from threecard.store.schema import LISTINGS, erasures, games, plays, results, scores, seats, texts
+from threecard.store.transaction import Transaction, named
 from threecard.store.writer import Writer
 
-TABLES = (texts.name, seats.name, standings.name)
+TABLES = (texts.name, seats.name, results.name, scores.name)
 
-_WORDS = bindparam("words", "", Text)
+_GAMES_AT_ONCE = 2000
+_WORDS, _GAME = bindparam("words", "", Text), bindparam("game", 0, BigInteger)
 _IS_REASON = texts.c.field == "reason"
 _NAMES = union(select(texts.c.text).where(~_IS_REASON), select(seats.c.name))
 _REASONS = select(texts.c.game_id, texts.c.text).where(_IS_REASON)
 _IS_THE_NAME = (texts.c.text == _WORDS) & ~_IS_REASON
 _HOLDERS = select(texts.c.game_id).where(_IS_THE_NAME)
 _DELETE_NAME = delete(texts).where(_IS_THE_NAME)
-_DELETE_REASON = delete(texts).where(
-    texts.c.game_id == bindparam("game", 0, BigInteger), _IS_REASON
-)
+_DELETE_REASON = delete(texts).where(texts.c.game_id == _GAME, _IS_REASON)
 
-# A game that names no play has its names in its events.
-_IS_ERASABLE = select(plays).where(plays.c.game_id == seats.c.game_id).correlate(seats).exists()
-_FIXED_SEATS = select(seats.c.game_id).where(seats.c.name == _WORDS, ~_IS_ERASABLE)
-_FIXED_VOIDS = select(games.c.game_id).where(
+# Format 1 has its names in its events. It has no play, and nothing beside the log.
+_IS_ERASABLE = (
+    select(plays.c.play).where(plays.c.game_id == seats.c.game_id).exists()
+    | select(texts.c.seq).where(texts.c.game_id == seats.c.game_id).exists()
+)
+_SEATED_IN = select(seats.c.game_id).where(seats.c.name == _WORDS).distinct()
+_ERASABLE_SEATS, _FIXED_SEATS = _SEATED_IN.where(_IS_ERASABLE), _SEATED_IN.where(~_IS_ERASABLE)
+_DEALT_VOIDS = select(games.c.game_id).where(
     games.c.status == "voided",
-    games.c.status != literal_column("'ended'"),  # Spelled as in the partial index.
+    IS_NOT_ENDED,
     ~select(plays).where(plays.c.game_id == games.c.game_id).exists(),
 )
-_COUNTED_RESULTS = (
-    select(results)
-    .join(seats, (seats.c.game_id == results.c.game_id) & (seats.c.player == results.c.player))
-    .join(games, games.c.game_id == seats.c.game_id)
-    .where(seats.c.name == _WORDS, games.c.status != "voided")
-    .where(results.c.wins + results.c.ties + results.c.losses > 0)
-)
-_UNNAME_SEATS = (
-    update(seats)
-    .where(seats.c.name == _WORDS, _IS_ERASABLE)
-    .values(name=literal_column(f"'{UNNAMED}'", Text) + cast(seats.c.player, Text))
-)
-_DELETE_STANDINGS = delete(standings).where(standings.c.name == _WORDS)
+_LISTING_OF = [select(table).where(table.c.game_id == _GAME) for table in LISTINGS]
+_DELETE_SCORES = delete(scores).where(scores.c.name == _WORDS)
 
 
 def may_hold_texts(transaction: Transaction) -> bool:
@@ -79,35 +73,60 @@ def holders_of(transaction: Transaction, names: Iterable[str]) -> dict[str, list
     return {name: game_ids for name, game_ids in found.items() if game_ids}
 
 
-def games_seating_for_good(transaction: Transaction, name: str) -> Iterator[int]:
-    return (game_id for (game_id,) in transaction.stream(_FIXED_SEATS, words=name))
+def games_seating_for_good(transaction: Transaction, name: str) -> list[int]:
+    return [game_id for (game_id,) in transaction.run(_FIXED_SEATS, words=name)]
 
 
-def games_voided_for_good(transaction: Transaction) -> list[int]:
-    return [game_id for (game_id,) in transaction.run(_FIXED_VOIDS)]
+def voided_dealt_games(transaction: Transaction) -> list[int]:
+    """Those of format 1 hold the void's texts in their events."""
+    return [game_id for (game_id,) in transaction.run(_DEALT_VOIDS)]
 
 
 def erase(writer: Writer, names: Sequence[str], reasons: Sequence[int], at: int) -> None:
     """Erase these names everywhere, and the reasons for voiding these games."""
     transaction = writer.transaction
     count = sum(map(len, holders_of(transaction, names).values())) + len(reasons)
-    for game_id in reasons:
-        transaction.run(_DELETE_REASON, game=game_id)
+    for name in names:
+        game_ids = [game_id for (game_id,) in transaction.run(_ERASABLE_SEATS, words=name)]
+        is_kept = is_unnamed(name) or games_seating_for_good(transaction, name)
+        held = {game_id for (game_id,) in transaction.stream(_HOLDERS, words=name)}
+        if is_unnamed(name):  # Seats without a name are shown so too, and they stay as they are.
+            game_ids = [game_id for game_id in game_ids if game_id in held]
+        for start in range(0, len(game_ids), _GAMES_AT_ONCE):
+            changes = Changes()
+            for stored in _listings(transaction, game_ids[start : start + _GAMES_AT_ONCE]):
+                changes.relist(_without(name, stored), stored)
+            writer.store(changes)
+        if not is_kept:  # Only totals that were wrong are left, and the name must go all the same.
+            transaction.run(_DELETE_SCORES, words=name)
     for name in names:
         transaction.run(_DELETE_NAME, words=name)
-        _move_standings(writer, name)
-        transaction.run(_UNNAME_SEATS, words=name)
+    for game_id in reasons:
+        transaction.run(_DELETE_REASON, game=game_id)
     if count:
         # Running servers see this row, and read their tables' names again.
         transaction.insert(erasures, [(writer.reader().marks().erasures + 1, at, count)])
 
 
-def _move_standings(writer: Writer, name: str) -> None:
-    scores = writer.read_models.scores
-    for _, player, key, _, *counts in writer.transaction.stream(_COUNTED_RESULTS, words=name):
-        scores.add((Standing(name, key, *counts),), -1)
-        scores.add((Standing(unnamed(player), key, *counts),))
-    writer.flush()
-    if not is_unnamed(name):
-        # Nothing is left of these unless they were wrong, and then the name must go all the same.
-        writer.transaction.run(_DELETE_STANDINGS, words=name)
+def _listings(transaction: Transaction, game_ids: Sequence[int]) -> Iterable[Listing]:
+    found = {game_id: Listing([], [], [], []) for game_id in game_ids}
+    for place, kind in enumerate((GameRow, SeatRow, PlayRow, ResultRow)):
+        for row in named(kind, transaction.run_each(_LISTING_OF[place], game=game_ids)):
+            found[row[0]][place].append(row)  # type: ignore[attr-defined]
+    return found.values()
+
+
+def _without(name: str, listing: Listing) -> Listing:
+    """The rows that the game gives once this name is erased."""
+    players = {seat.player for seat in listing.seats if seat.name == name}
+
+    def erased(result: ResultRow) -> ResultRow:
+        counted = APART if result.counted == TOGETHER and not result.key else result.counted
+        return result._replace(name=unnamed(result.player), counted=counted)
+
+    return listing._replace(
+        seats=[
+            SeatRow(*seat[:2], unnamed(seat.player)) for seat in listing.seats if seat.name == name
+        ],
+        results=[erased(each) if each.player in players else each for each in listing.results],
+    )

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Select,
     Text,
     bindparam,
+    case,
     func,
     literal_column,
     or_,
@@ -19,13 +20,24 @@ from sqlalchemy import (
     tuple_,
 )
 
-from threecard.games.read_models import GameRow, PlayRow, SeatRow
+from threecard.games.read_models import (
+    NO_PLAY,
+    TOGETHER,
+    UNDISCLOSED,
+    GameRow,
+    PlayRow,
+    ResultRow,
+    SeatRow,
+)
 from threecard.ledger.records import MAX_NUMBER
 from threecard.store.backend import Row
-from threecard.store.schema import games, leaves, plays, seats
+from threecard.store.schema import games, leaves, plays, results, seats
 from threecard.store.transaction import Transaction, named
 
-ANY_PLAY, NO_PLAY = "any", "none"
+ANY_PLAY = "any"
+# Spelled as in the partial indexes, which the planners use only then.
+IS_NOT_ENDED = games.c.status != literal_column("'ended'")
+IS_SINGLE_SEAT = results.c.counted != literal_column(f"'{TOGETHER}'")
 
 _MOST_HOPS = 20_000  # Among so many names, reading the index through costs less than hopping.
 _MOST_LOOKUPS = 1000  # So many names are in enough games that the newest soon fill a page.
@@ -36,7 +48,10 @@ _HOP = select(func.min(seats.c.name).label("name")).cte("hop", recursive=True)
 _NEXT_NAME = select(func.min(seats.c.name)).where(seats.c.name > _HOP.c.name).scalar_subquery()
 _HOPS = _HOP.union_all(select(_NEXT_NAME).where(_HOP.c.name.is_not(None)))
 _FIRST_NAMES = select(_HOPS).where(_HOPS.c.name.is_not(None)).limit(_MOST_HOPS)
-_SEAT = seats.alias("seat")
+_SEAT, _PLAY = seats.alias("seat"), plays.alias("play")
+_ITS_PLAY = select(_PLAY.c.play).where(_PLAY.c.game_id == games.c.game_id).correlate(games)
+_HAS_PLAYERS = case((_ITS_PLAY.where(_PLAY.c.seated > 0).exists(), 1), else_=0)
+_UNDISCLOSED = select(results.c.game_id).where(results.c.counted == UNDISCLOSED, IS_SINGLE_SEAT)
 _NAME = bindparam("name", "", Text)
 _LATER_NAMES = select(seats.c.name).where(seats.c.name > _NAME).distinct()
 
@@ -53,6 +68,8 @@ class GameFilter(NamedTuple):
     since: int | None
     until: int | None
     before: int | None
+    invite_only: bool = True
+    undisclosed: bool = False
     running_at: int | None = None  # Only games that began before this time, and may have gone on.
 
 
@@ -60,6 +77,7 @@ class Listed(NamedTuple):
     game: GameRow
     names: list[str]
     play: PlayRow | None
+    results: list[ResultRow]
 
 
 def all_names(transaction: Transaction) -> Iterator[str]:
@@ -75,7 +93,10 @@ def all_names(transaction: Transaction) -> Iterator[str]:
 
 
 def find_games(transaction: Transaction, wanted: GameFilter, limit: int) -> list[Listed]:
-    """Games and their names, newest first: by time if the filter bounds it, else by number."""
+    """Games and their names, newest first: by time if the filter bounds it, else by number.
+
+    Among open tables, those with players come first.
+    """
     if wanted.names is None:
         query, order = _matching(transaction, wanted)
         return _listed(transaction, _newest_first(query, order).limit(limit))
@@ -150,8 +171,7 @@ def _matching(
     if wanted.status is not None:
         query = query.where(games.c.status == wanted.status)
         if wanted.status != "ended":
-            # Spelled as in the partial index, which the planners use only then.
-            query = query.where(games.c.status != literal_column("'ended'"))
+            query = query.where(IS_NOT_ENDED)
     its_play = plays.c.game_id == games.c.game_id
     if wanted.play == NO_PLAY:
         query = query.where(~select(plays.c.play).where(its_play).exists())
@@ -159,6 +179,10 @@ def _matching(
         query = query.join(plays, its_play).where(plays.c.play == wanted.play)
         if game_id is games.c.game_id and wanted.status in (None, "ended"):
             game_id = plays.c.game_id  # So that the games which name no play are not read.
+    if wanted.undisclosed:
+        query = query.where(games.c.game_id.in_(_UNDISCLOSED))
+    if not wanted.invite_only:
+        query = query.where(~_ITS_PLAY.where(_PLAY.c.invite_only != 0).exists())
 
     if wanted.since is not None:
         query = query.where(games.c.started_at >= wanted.since)
@@ -167,15 +191,18 @@ def _matching(
     if wanted.running_at is not None:
         query = query.where(games.c.started_at < wanted.running_at)
         query = query.where(games.c.game_id.in_(_gone_on_after(transaction, wanted.running_at)))
-    is_timed = (wanted.since, wanted.until) != (None, None)
-    order: Order = [games.c.started_at, game_id] if is_timed else [game_id]
+    order: Order = [game_id]
+    if (wanted.since, wanted.until) != (None, None):
+        order.insert(0, games.c.started_at)
+    elif wanted.status == "open":
+        order.insert(0, _HAS_PLAYERS)
     if wanted.before is not None:
         last_seen = [wanted.before]
-        if is_timed:
+        if len(order) > 1:
             # With no game of that number, the nearest earlier one marks the place.
-            nearest = select(games.c.started_at).where(games.c.game_id <= wanted.before)
-            started_at = transaction.value(nearest.order_by(games.c.game_id.desc()).limit(1))
-            last_seen.insert(0, started_at or 0)
+            nearest = select(order[0]).where(games.c.game_id <= wanted.before)
+            place = transaction.value(nearest.order_by(games.c.game_id.desc()).limit(1))
+            last_seen.insert(0, place or 0)
         query = query.where(tuple_(*order) < tuple_(*last_seen))
     return query, order
 
@@ -206,5 +233,11 @@ def _listed(transaction: Transaction, query: Select[Any]) -> list[Listed]:
         names[seat.game_id].append(seat.name)
     its_plays = transaction.run(select(plays).where(plays.c.game_id.in_(page)))
     play_of = {row.game_id: row for row in named(PlayRow, its_plays)}
-    rows = named(GameRow, transaction.run(query))
-    return [Listed(row, names[row.game_id], play_of.get(row.game_id)) for row in rows]
+    results_of = defaultdict(list)
+    its_results = transaction.run(select(results).where(results.c.game_id.in_(page)))
+    for result in named(ResultRow, its_results):
+        results_of[result.game_id].append(result)
+    return [
+        Listed(row, names[row.game_id], play_of.get(row.game_id), results_of[row.game_id])
+        for row in named(GameRow, transaction.run(query))
+    ]

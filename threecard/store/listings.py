@@ -1,13 +1,12 @@
 """Questions that the read models answer."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from sqlalchemy import BigInteger, bindparam, func, select
 
 from threecard.games.read_models import Standing
-from threecard.store.schema import games, scores, standings
-from threecard.store.transaction import Transaction, named
+from threecard.store.schema import games
+from threecard.store.transaction import Transaction
 
 _WAITING = games.c.deadline.is_not(None)
 _FIRST_DEADLINE = select(func.min(games.c.deadline)).where(_WAITING)
@@ -20,10 +19,7 @@ _STATUS = select(games.c.game_id, games.c.status).where(
 
 
 def all_standings(transaction: Transaction) -> Iterator[Standing]:
-    """As they are stored."""
-    by_name = transaction.stream(select(scores))
-    without_keys = (Standing(name, None, won, tied, lost, 0) for name, won, tied, lost in by_name)
-    return chain(without_keys, named(Standing, transaction.stream(select(standings))))
+    return iter(())
 
 
 def statuses(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, str]:

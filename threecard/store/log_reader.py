@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import groupby
 from math import ceil
 from operator import attrgetter
@@ -20,13 +21,12 @@ from sqlalchemy import (
 )
 
 from threecard.errors import BadInput, CheckFailed, NotFound
-from threecard.games.read_models import Listing
 from threecard.ledger.files import is_origin
 from threecard.ledger.merkle import Node, leaf_hash
 from threecard.ledger.records import MAX_NUMBER, EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.store.backend import Row
-from threecard.store.schema import LISTINGS, erasures, events, leaves, log, nodes, texts
+from threecard.store.schema import LISTINGS, erasures, events, leaves, log, nodes, stale, texts
 from threecard.store.transaction import Transaction, named
 from threecard.text import counted, excerpt, quoted
 
@@ -93,6 +93,7 @@ _NODES_IN = (
     .order_by(nodes.c.position)
 )
 _ORIGIN = select(log)
+_STALE = select(stale)
 _LAST_LEAF = select(func.max(leaves.c.leaf)).where(leaves.c.leaf < MAX_NUMBER)
 _LAST_GAME = select(func.max(events.c.game_id)).where(events.c.game_id <= MAX_NUMBER)
 _LAST_GAME_NAMED = union_all(
@@ -125,6 +126,11 @@ def _grouped(rows: Iterable[Row]) -> Iterator[list[EventRow]]:
 class LogReader:
     def __init__(self, transaction: Transaction) -> None:
         self.transaction = transaction
+
+    @cached_property
+    def has_scoreboard(self) -> bool:
+        """Not until the store has been migrated, and its read models rebuilt."""
+        return stale not in self.transaction.absent and not self.transaction.run(_STALE)
 
     def origin(self) -> str:
         rows = self.transaction.run(_ORIGIN)
@@ -234,8 +240,10 @@ class LogReader:
     def texts_in(self, games: range) -> dict[int, list[SaltedText]]:
         return texts_by_game(self._all_in(_TEXTS_IN, games))
 
-    def listing_in(self, games: range) -> Listing:
-        return Listing(*(self._all_in(statement, games) for statement in _LISTINGS_IN))
+    def listing_in(self, games: range) -> list[list[Row]]:
+        """The rows of each table of a `Listing` that the store has."""
+        statements = _LISTINGS_IN if self.has_scoreboard else _LISTINGS_IN[:-1]
+        return [self._all_in(statement, games) for statement in statements]
 
     def all_leaves(self) -> Iterator[LeafRow]:
         return named(LeafRow, self.transaction.stream(_ALL_LEAVES))

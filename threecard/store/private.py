@@ -51,6 +51,9 @@ class HostRow(NamedTuple):
     game_id: int
     address_hash: bytes
     invitation_hash: bytes
+    host_token_hash: bytes | None = None
+    rematch_of: int | None = None
+    place_hash: bytes | None = None
 
 
 class UptimeRow(NamedTuple):

@@ -1,111 +1,201 @@
-"""The tables as queries see them. `migrations/` makes them, with their keys and indexes."""
+"""The tables. `migrations/` makes them, and `alembic check` compares them with these."""
 
-from sqlalchemy import BigInteger, Integer, LargeBinary, TableClause, Text, column, table
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    TableClause,
+    Text,
+    column,
+    table,
+    text,
+)
 from sqlalchemy.types import TypeEngine
 
 REVISION = "threecard_0003"
 
+metadata = MetaData()
 
-def _table(name: str, /, **columns: type[TypeEngine]) -> TableClause:  # type: ignore[type-arg]
-    return table(name, *(column(key, kind) for key, kind in columns.items()))
+# SQLite makes a key the row's own address only if it is declared INTEGER.
+NUMBER = BigInteger().with_variant(Integer(), "sqlite")
+# Sorted by code point, as Python and SQLite sort.
+NAME = Text().with_variant(Text(collation="C"), "postgresql")
+SMALL, TEXT, BYTES = Integer(), Text(), LargeBinary()
+
+# What inserting a row means where its key is already there. Both dialects spell it alike.
+ON_CONFLICT: dict[TableClause, str] = {}
+REPLACE, ADD = "excluded.{column}", "{table}.{column} + excluded.{column}"
 
 
-alembic_version = _table("alembic_version", version_num=Text)
+def define(
+    name: str,
+    key: int,
+    /,
+    *indexes: Index,
+    nullable: tuple[str, ...] = (),
+    on_conflict: str | None = None,
+    **types: TypeEngine[Any],
+) -> Table:
+    """A table whose first `key` columns are its primary key."""
+    columns = (
+        Column(each, kind, primary_key=at < key, nullable=each in nullable, autoincrement=False)
+        for at, (each, kind) in enumerate(types.items())
+    )
+    made = Table(name, metadata, *columns, *indexes)
+    if on_conflict:
+        ON_CONFLICT[made] = _on_conflict(made, on_conflict)
+    return made
+
+
+def _on_conflict(into: Table, update: str) -> str:
+    key = into.primary_key.columns.keys()
+    others = (each.name for each in into.c if not each.primary_key)
+    changes = (f"{name} = {update.format(table=into.name, column=name)}" for name in others)
+    return f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
+
+
+def _index(name: str, *columns: Any, where: str) -> Index:
+    # Naming a dialect in `postgresql_where` would import it, which slows every command. Alembic
+    # does not compare conditions, so this is only a record of the migration's.
+    return Index(name, *columns, info={"where": where})
+
+
+alembic_version = table("alembic_version", column("version_num", Text))
 
 # The log. The database refuses to change or remove these rows.
-log = _table("log", origin=Text)
-events = _table(
-    "events",
-    game_id=BigInteger,
-    seq=Integer,
-    type=Text,
-    data=Text,
-    recorded_at=BigInteger,
-    hash=LargeBinary,
+log = define("log", 1, origin=TEXT)
+events = define(
+    "events", 2, game_id=NUMBER, seq=SMALL, type=TEXT, data=TEXT, recorded_at=NUMBER, hash=BYTES
 )
-leaves = _table("leaves", leaf=BigInteger, game_id=BigInteger, seq=Integer, hash=LargeBinary)
-nodes = _table("nodes", tier=Integer, position=BigInteger, hash=LargeBinary)
+leaves = define(
+    "leaves",
+    1,
+    Index("leaves_by_game", "game_id", "seq"),
+    leaf=NUMBER,
+    game_id=NUMBER,
+    seq=SMALL,
+    hash=BYTES,
+)
+nodes = define("nodes", 2, tier=SMALL, position=NUMBER, hash=BYTES)
 
 # Beside the log: the personal text that it holds hashes of, and a row for each erasure.
-texts = _table(
-    "event_texts", game_id=BigInteger, seq=Integer, field=Text, salt=LargeBinary, text=Text
-)
-erasures = _table("text_erasures", number=BigInteger, erased_at=BigInteger, texts=BigInteger)
+texts = define("event_texts", 3, game_id=NUMBER, seq=SMALL, field=NAME, salt=BYTES, text=TEXT)
+erasures = define("text_erasures", 1, number=NUMBER, erased_at=NUMBER, texts=NUMBER)
 
-# Read models, which follow from the events.
-games = _table(
+# Read models, which follow from the events. `games/read_models.py` describes their rows.
+games = define(
     "games",
-    game_id=BigInteger,
-    status=Text,
-    started_at=BigInteger,
-    rules=Text,
-    deck=Text,
-    players=Integer,
-    rounds=Integer,
-    wins=Text,
-    winners=Text,
-    deadline=BigInteger,
+    1,
+    Index("games_by_time", "started_at"),
+    _index("open_tables", "deadline", where="deadline IS NOT NULL"),
+    _index("games_by_status", "status", "game_id", where="status <> 'ended'"),
+    nullable=("deadline",),
+    game_id=NUMBER,
+    status=TEXT,
+    started_at=NUMBER,
+    rules=TEXT,
+    deck=TEXT,
+    players=SMALL,
+    rounds=SMALL,
+    wins=TEXT,
+    winners=TEXT,
+    deadline=NUMBER,
 )
-seats = _table("seats", game_id=BigInteger, player=Integer, name=Text)
-scores = _table("scores", name=Text, wins=BigInteger, ties=BigInteger, losses=BigInteger)
-_COUNTS = dict.fromkeys(("wins", "ties", "losses", "chips"), BigInteger)
-plays = _table("game_plays", game_id=BigInteger, play=Text, seated=Integer, invite_only=Integer)
-results = _table(
-    "seat_results", game_id=BigInteger, player=Integer, key=Text, bot=Integer, **_COUNTS
+seats = define(
+    "seats", 2, Index("seats_by_name", "name", "game_id"), game_id=NUMBER, player=SMALL, name=NAME
 )
-standings = _table("key_standings", name=Text, key=Text, **_COUNTS)
+plays = define("game_plays", 1, game_id=NUMBER, play=TEXT, seated=SMALL, invite_only=SMALL)
+_COUNTS: dict[str, Any] = dict.fromkeys(("wins", "ties", "losses", "chips"), NUMBER)
+results = define(
+    "seat_results",
+    2,
+    _index(
+        "results_by_rank",
+        "counted",
+        text("wins DESC"),
+        text("ties DESC"),
+        "name",
+        where="counted <> 'together'",
+    ),
+    game_id=NUMBER,
+    player=SMALL,
+    key=NAME,
+    bot=SMALL,
+    **_COUNTS,
+    name=NAME,
+    bought=NUMBER,
+    counted=TEXT,
+)
+scores = define(
+    "scores",
+    6,
+    on_conflict=ADD,
+    name=NAME,
+    key=NAME,
+    play=NAME,
+    bot=SMALL,
+    chosen=SMALL,
+    invite_only=SMALL,
+    **_COUNTS,
+)
+# SQL cannot replay games, so a migration leaves a row here, and the next writer rebuilds.
+stale = define("stale_read_models", 1, revision=NAME)
 
-# What the server must remember and an auditor must not see.
-house_seeds = _table("house_seeds", game_id=BigInteger, seed=Text)
-seat_tokens = _table("seat_tokens", game_id=BigInteger, player=Integer, token_hash=LargeBinary)
-answers = _table(
+# What a server must remember and an auditor must not see.
+house_seeds = define("house_seeds", 1, on_conflict=REPLACE, game_id=NUMBER, seed=TEXT)
+sealed_seeds = define(
+    "sealed_seeds", 2, on_conflict=REPLACE, game_id=NUMBER, commitment=NAME, seed=TEXT
+)
+seat_tokens = define("seat_tokens", 2, game_id=NUMBER, player=SMALL, token_hash=BYTES)
+answers = define(
     "answers",
-    key_hash=LargeBinary,
-    request_hash=LargeBinary,
-    answer=LargeBinary,
-    created_at=BigInteger,
+    1,
+    Index("answers_by_age", "created_at"),
+    on_conflict=REPLACE,
+    key_hash=BYTES,
+    request_hash=BYTES,
+    answer=BYTES,
+    created_at=NUMBER,
 )
-hosts = _table(
-    "table_hosts", game_id=BigInteger, address_hash=LargeBinary, invitation_hash=LargeBinary
+hosts = define(
+    "table_hosts",
+    1,
+    Index("hosts_by_rematch", "rematch_of"),
+    nullable=("host_token_hash", "rematch_of", "place_hash"),
+    game_id=NUMBER,
+    address_hash=BYTES,
+    invitation_hash=BYTES,
+    host_token_hash=BYTES,
+    rematch_of=NUMBER,
+    place_hash=BYTES,
 )
-uptimes = _table("server_uptimes", id=BigInteger, since=BigInteger, until=BigInteger)
-# The public key with which a server last started, so that a signer with another can warn.
-server_keys = _table("server_keys", origin=Text, verifier_key=Text)
+uptimes = define("server_uptimes", 1, on_conflict=REPLACE, id=NUMBER, since=NUMBER, until=NUMBER)
+# The public key with which a server last started.
+server_keys = define("server_keys", 1, on_conflict=REPLACE, origin=NAME, verifier_key=TEXT)
 
 # In a mirror's copy, the last checkpoint that it took from the server.
-mirrors = _table("mirror_checkpoints", origin=Text, checkpoint=Text, verifier_key=Text)
+mirrors = define(
+    "mirror_checkpoints", 1, on_conflict=REPLACE, origin=NAME, checkpoint=TEXT, verifier_key=TEXT
+)
 
 LOG_TABLES = (log, events, leaves, nodes)
 LISTINGS = (games, seats, plays, results)  # In the order of a `Listing`.
-READ_MODELS = (*LISTINGS, scores, standings)
-_PRIVATE = (house_seeds, seat_tokens, answers, hosts, uptimes, server_keys)
-ALL_TABLES = (alembic_version, *LOG_TABLES, texts, erasures, mirrors, *READ_MODELS, *_PRIVATE)
-
-# The tables that each earlier revision lacks.
-_SINCE_0002 = (texts, erasures, mirrors, plays, results, standings, hosts, uptimes, server_keys)
-_SINCE_0003: tuple[TableClause, ...] = ()
-EARLIER_REVISIONS = {"threecard_0001": _SINCE_0002 + _SINCE_0003, "threecard_0002": _SINCE_0003}
-
-
-def _on_conflict(into: TableClause, key: int, update: str = "excluded.{column}") -> str:
-    """For a table whose first `key` columns are its primary key. Both dialects spell it alike."""
-    names = into.c.keys()
-    changes = (f"{name} = {update.format(table=into.name, column=name)}" for name in names[key:])
-    return f" ON CONFLICT ({', '.join(names[:key])}) DO UPDATE SET {', '.join(changes)}"
-
+READ_MODELS = (*LISTINGS, scores)
 
 # The same tables again, for rows that may replace others. New games go in faster without that.
 CHANGED_LISTINGS = tuple(
     table(each.name, *(column(old.name, old.type) for old in each.c)) for each in LISTINGS
 )
-_ADD = "{table}.{column} + excluded.{column}"
-# What inserting a row means where its key is already there.
-ON_CONFLICT = {
-    scores: _on_conflict(scores, 1, _ADD),
-    standings: _on_conflict(standings, 2, _ADD),
-    **{
-        each: _on_conflict(each, 1)
-        for each in (house_seeds, answers, uptimes, server_keys, mirrors)
-    },
-    **{each: _on_conflict(each, 2 if "player" in each.c else 1) for each in CHANGED_LISTINGS},
-}
+for _changed, _listing in zip(CHANGED_LISTINGS, LISTINGS, strict=True):
+    ON_CONFLICT[_changed] = _on_conflict(_listing, REPLACE)
+
+# The tables that each earlier revision lacks, or has in another shape. They read as empty.
+_SINCE_0003 = (results, scores, stale, sealed_seeds, hosts)
+_SINCE_0002 = (texts, erasures, mirrors, plays, uptimes, server_keys, *_SINCE_0003)
+EARLIER_REVISIONS = {"threecard_0001": _SINCE_0002, "threecard_0002": _SINCE_0003}

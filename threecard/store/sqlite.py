@@ -19,7 +19,7 @@ from threecard import live_files
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
 from threecard.store.guards import SQLITE_TRIGGERS
-from threecard.store.schema import ALL_TABLES, ON_CONFLICT
+from threecard.store.schema import ON_CONFLICT, metadata
 from threecard.text import excerpt, printable
 
 if TYPE_CHECKING:
@@ -240,7 +240,7 @@ class SQLite(Backend):
     def insert(self, connection: Connection, inserts: Inserts) -> None:
         for table, rows in inserts.items():
             width, values = len(rows[0]), list(chain.from_iterable(rows))
-            if type(values[-1]) is bytes:
+            if type(values[-1]) is bytes and not table.c[-1].nullable:
                 # The driver binds a bytearray directly, but looks for an adapter for bytes.
                 values[width - 1 :: width] = map(bytearray, values[width - 1 :: width])
             start = 0
@@ -283,7 +283,7 @@ class SQLite(Backend):
             connection.execute("PRAGMA cache_size = -16384")
             lines = self._integrity_report(connection)
             if lines is None:
-                reports = (self._integrity_report(connection, each.name) for each in ALL_TABLES)
+                reports = (self._integrity_report(connection, each) for each in metadata.tables)
                 lines = list(chain.from_iterable(filter(None, reports)))
         except sqlite3.Error as error:
             if _code_of(error) != sqlite3.SQLITE_CORRUPT:

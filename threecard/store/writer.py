@@ -1,77 +1,146 @@
-"""A write transaction: the log, its texts and its read models, changed together."""
+"""A write transaction: the log, its tree, its texts and its read models, changed together."""
 
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import chain, islice, starmap
+from typing import Any, Protocol
+
+from sqlalchemy import Text, bindparam, delete, literal_column, select, update
 
 from threecard.errors import CheckFailed
-from threecard.games.plans import StartedGame
 from threecard.games.projector import load
-from threecard.ledger.records import GENESIS, EventRow, chain
-from threecard.ledger.texts import SaltedText
+from threecard.games.read_models import Scores
+from threecard.ledger.merkle import Edge, leaf_hash
+from threecard.ledger.records import MAX_NUMBER
+from threecard.results import Progress
 from threecard.store import schema
-from threecard.store.appender import Appender
 from threecard.store.backend import Row
-from threecard.store.log_reader import LogReader
-from threecard.store.new_games import NewGames
-from threecard.store.read_model_writer import ReadModelWriter
+from threecard.store.changes import Changes
+from threecard.store.log_reader import RUN_AUDIT, LogReader
+from threecard.store.schema import events, leaves, scores
 from threecard.store.transaction import Transaction
 
 _GAMES_AT_ONCE = 2000
 
+# Postgres plans these for every commit, and would plan max() twice over.
+_LAST_LEAF, _LAST_GAME = (
+    select(number).order_by(number.desc()).limit(literal_column("1")).scalar_subquery()
+    for number in (leaves.c.leaf, events.c.game_id)
+)
+ENDS = str(select(_LAST_LEAF, _LAST_GAME))
+_SET_ORIGIN = update(schema.log).values(origin=bindparam("new_origin", "", Text))
+_DELETE_EMPTY_SCORES = delete(scores).where(
+    scores.c.name == bindparam("who", ""), scores.c.wins + scores.c.ties + scores.c.losses == 0
+)
+
+
+class HeadKeeper(Protocol):
+    """Remembers the tree's head outside the database, and holds the store to it."""
+
+    def before_append(self, log: LogReader, size: int) -> Edge:
+        """Called under the write lock. It raises CheckFailed if the log has been changed."""
+
+    def after_commit(self, edge: Edge, last_game: int) -> None: ...
+
 
 class Writer:
-    def __init__(self, transaction: Transaction, ends: Row) -> None:
-        self.transaction = transaction
-        self.log = Appender(transaction, ends)
-        self.read_models = ReadModelWriter(transaction)
+    """It holds the write lock, so the `ENDS` that it begins with stay true until it commits."""
+
+    def __init__(self, transaction: Transaction, ends: Row, keeper: HeadKeeper | None) -> None:
+        self.transaction, self._keeper = transaction, keeper
+        for number in ends:
+            if number is not None and (type(number) is not int or number >= MAX_NUMBER):
+                raise CheckFailed(f"The log's numbering is damaged. {RUN_AUDIT}")
+        last_leaf, last_game = ends
+        self.size: int = 0 if last_leaf is None else last_leaf + 1
+        self.last_game: int = last_game or 0
+        self._edge: Edge | None = None
+        self._old = Changes()
+        self.log = self.read_models = self
+
+    def append(self, rows: Any, texts: Any = ()) -> None:
+        self._old.add_events(rows, texts)
+
+    def add(self, game: Any) -> None:
+        self._old.project(game)
+
+    def change(self, before: Any, after: Any) -> None:
+        self._old.project(after, before)
+
+    def add_rows(self, listing: Any) -> None:
+        self._old.new_rows = listing
+
+    def flush(self) -> None:
+        old, self._old = self._old, Changes()
+        if old.appends or old._games or any(old.new_rows):
+            self.store(old)
 
     def reader(self) -> LogReader:
         """The store, with everything that has been written so far."""
         self.flush()
         return LogReader(self.transaction)
 
-    def append(self, rows: Sequence[EventRow], texts: Sequence[SaltedText] = ()) -> None:
-        self.log.append(rows)
-        if texts:
-            self.transaction.insert(schema.texts, [(rows[0].game_id, *text) for text in texts])
+    def store(self, changes: Changes) -> None:
+        """The events' key refuses an append if someone else has written there first."""
+        transaction = self.transaction
+        transaction.flush()  # One statement may not change a row twice.
+        changes.list_games()
+        changes.renumber(self.last_game)
+        if changes.appends:
+            self._add_leaves(changes.appends)
+        transaction.insert(events, list(chain.from_iterable(changes.appends)))
+        transaction.insert(schema.texts, changes.texts)
+        for table, rows in zip(schema.LISTINGS, changes.new_rows, strict=True):
+            transaction.insert(table, rows)
+        for table, rows in zip(schema.CHANGED_LISTINGS, changes.changed_rows, strict=True):
+            transaction.insert(table, rows)
+        self._add_scores(changes.scores)
 
-    def add_game(self, started: StartedGame, at: int) -> None:
-        """Store a new game's first append under the next number."""
-        rows = chain(self.log.last_game + 1, 0, GENESIS, started.entries, repeat(at))
-        started.game.stamp(rows)
-        self.append(rows, started.texts)
-        self.read_models.add(started.game)
+    def _add_leaves(self, appends: Sequence[Sequence[Row]]) -> None:
+        ends = [(last[0], last[1], last[5]) for last in (rows[-1] for rows in appends)]
+        if self._edge is None:
+            log, keeper = LogReader(self.transaction), self._keeper
+            self._edge = (
+                keeper.before_append(log, self.size)
+                if keeper
+                else Edge.read(self.size, log.read_tier)
+            )
+        self.transaction.insert(schema.nodes, self._edge.extend(starmap(leaf_hash, ends)))
+        self.transaction.insert(leaves, [(leaf, *end) for leaf, end in enumerate(ends, self.size)])
+        self.size += len(ends)
+        self.last_game = max(self.last_game, max(ends)[0])
 
-    def add_games(self, new: NewGames) -> None:
-        self.flush()
-        new.renumber(self.log.last_game + 1)
-        for rows in new.appends:
-            self.log.append(rows)
-        self.transaction.insert(schema.texts, new.texts)
-        self.read_models.add_rows(new.listing)
-        self.read_models.scores = new.scores
+    def _add_scores(self, added: Scores) -> None:
+        totals = added.add_to({}).items()
+        self.transaction.insert(scores, [(*group, *sums) for group, sums in totals if any(sums)])
+        for name in {group.name for group, sums in totals if sum(sums[:3]) < 0}:
+            self.transaction.run(_DELETE_EMPTY_SCORES, who=name)
 
-    def rebuild_read_models(self, progress: Callable[[int, int], None]) -> tuple[int, list[int]]:
-        """Returns the number of games read, and those that were too damaged to read."""
-        log = self.reader()
-        self.read_models.clear()
-        count, damaged = 0, []
-        for count, (rows, texts) in enumerate(log.games_with_texts(), 1):
-            try:
-                self.read_models.add(load(rows, texts=texts))
-            except CheckFailed:
-                damaged.append(rows[0].game_id)
-            if count % _GAMES_AT_ONCE == 0:
-                self.flush()
-                progress(count, self.log.last_game)
-        return count - len(damaged), damaged
-
-    def flush(self) -> None:
-        self.log.flush()
-        self.read_models.flush()
-        self.transaction.flush()
+    def adopt_origin(self, origin: str) -> None:
+        """Become the log of this origin. The database allows it only while there are no leaves."""
+        self.transaction.run(_SET_ORIGIN, new_origin=origin)
+        self._keeper = None  # It knows another log. The caller compares this one afterwards.
 
     def commit(self) -> None:
-        self.log.flush()
-        self.read_models.flush()
+        self.flush()
         self.transaction.commit()
+        if self._keeper and self._edge:
+            self._keeper.after_commit(self._edge, self.last_game)
+
+    def rebuild_read_models(self, progress: Progress) -> tuple[int, list[int]]:
+        """Returns the number of games read, and those that were too damaged to read."""
+        for table in (*schema.READ_MODELS, schema.stale):
+            self.transaction.run(delete(table))
+        count, damaged = 0, []
+        games = self.reader().games_with_texts()
+        while True:
+            changes, count_before = Changes(), count
+            for rows, texts in islice(games, _GAMES_AT_ONCE):
+                count += 1
+                try:
+                    changes.relist(load(rows, texts=texts).listing(), None)
+                except CheckFailed:
+                    damaged.append(rows[0].game_id)
+            if count == count_before:
+                return count - len(damaged), damaged
+            self.store(changes)
+            progress(count, self.last_game)
