@@ -219,3 +219,14 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 
 def counted(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def csv_cell(cell: object) -> object:
+    # A spreadsheet runs a cell that begins with one of these. Where it splits cells at
+    # semicolons, each of those begins one too.
+    if not isinstance(cell, str):
+        return cell
+    starts = tuple("=+-@＝＋－＠")
+    return ";".join(
+        f"'{p}" if p.lstrip(' \t\r"').startswith(starts) else p for p in cell.split(";")
+    )

@@ -18,7 +18,7 @@ import msgspec
 
 from threecard.cli import options
 from threecard.errors import BadInput
-from threecard.text import printable
+from threecard.text import csv_cell, printable
 
 _ROWS_AT_ONCE = 1000
 
@@ -86,7 +86,7 @@ def short_keys(keys: Iterable[str | None]) -> dict[str | None, str]:
 
 def say_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """As the rows come, so that there may be any number of them."""
-    lines = chain([headings], (list(map(_as_text_cell, row)) for row in rows))
+    lines = chain([headings], (list(map(csv_cell, row)) for row in rows))
     mark = codecs.BOM_UTF8 * options.wants_bom()
     while batch := list(islice(lines, _ROWS_AT_ONCE)):
         buffer = io.StringIO()
@@ -96,17 +96,6 @@ def say_csv(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         else:
             say_file(mark + buffer.getvalue().encode(), None)
         mark = b""
-
-
-def _as_text_cell(cell: object) -> object:
-    # A spreadsheet runs a cell that begins with one of these. Where it splits cells at
-    # semicolons, each of those begins one too.
-    if not isinstance(cell, str):
-        return cell
-    starts = tuple("=+-@＝＋－＠")
-    return ";".join(
-        f"'{p}" if p.lstrip(' \t\r"').startswith(starts) else p for p in cell.split(";")
-    )
 
 
 def require_one_format(as_json: bool, as_csv: bool) -> None:

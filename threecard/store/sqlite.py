@@ -19,7 +19,7 @@ from threecard import live_files
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
 from threecard.store.guards import SQLITE_TRIGGERS
-from threecard.store.schema import ON_CONFLICT, metadata
+from threecard.store.schema import ON_CONFLICT, events, leaves, metadata
 from threecard.text import excerpt, printable
 
 if TYPE_CHECKING:
@@ -240,8 +240,8 @@ class SQLite(Backend):
     def insert(self, connection: Connection, inserts: Inserts) -> None:
         for table, rows in inserts.items():
             width, values = len(rows[0]), list(chain.from_iterable(rows))
-            if type(values[-1]) is bytes and not table.c[-1].nullable:
-                # The driver binds a bytearray directly, but looks for an adapter for bytes.
+            if table is events or table is leaves:
+                # Their hashes: the driver binds a bytearray directly, but looks for an adapter for bytes.
                 values[width - 1 :: width] = map(bytearray, values[width - 1 :: width])
             start = 0
             # A few sizes of statement serve any number of rows, and stay prepared.
