@@ -1,4 +1,4 @@
-"""One read model for the scoreboard, and what format 3 keeps beside the log.
+"""One read model for the scoreboard, what format 3 keeps beside the log, and a club's members.
 
 The read model is made empty and marked as stale, for the next writer to fill from the events.
 On Postgres each new table gets the owner and the grants of an old one, so every role works on.
@@ -40,7 +40,7 @@ def _table(name: str, key: int, rights_of: str, /, **columns: sa.types.TypeEngin
 
 
 def upgrade() -> None:
-    small, text = sa.Integer(), sa.Text()
+    small, text, binary = sa.Integer(), sa.Text(), sa.LargeBinary()
     counts = {"wins": NUMBER, "ties": NUMBER, "losses": NUMBER, "chips": NUMBER}
 
     for table in ("scores", "key_standings", "seat_results"):
@@ -60,7 +60,16 @@ def upgrade() -> None:
     )
 
     _table("sealed_seeds", 2, "house_seeds", game_id=NUMBER, commitment=NAME, seed=text)
-    op.add_column("table_hosts", sa.Column("host_token_hash", sa.LargeBinary()))
+    op.add_column("table_hosts", sa.Column("host_token_hash", binary))
     op.add_column("table_hosts", sa.Column("rematch_of", NUMBER))
-    op.add_column("table_hosts", sa.Column("place_hash", sa.LargeBinary()))
+    op.add_column("table_hosts", sa.Column("place_hash", binary))
     op.create_index("hosts_by_rematch", "table_hosts", ["rematch_of"])
+    op.add_column("seat_tokens", sa.Column("address_hash", binary))
+
+    member = {"member_id": NUMBER}
+    _table("club_members", 1, "house_seeds", **member, name=NAME, is_host=small, is_removed=small)
+    secret = {"secret_hash": binary, "kind": text, **member, "salt": binary}
+    _table("club_passes", 1, "house_seeds", pass_id=NAME, **secret, created_at=NUMBER)
+    _table("club_keys", 1, "house_seeds", key=NAME, **member)
+    _table("club_seats", 2, "house_seeds", game_id=NUMBER, player=small, **member)
+    _table("club_address", 1, "house_seeds", url=NAME)

@@ -64,20 +64,6 @@ class Standing(NamedTuple):
     chips: int
 
 
-class SeatResult(NamedTuple):
-    game_id: int
-    player: int
-    key: str
-    name: str
-    started_at: int
-    wins: int
-    ties: int
-    losses: int
-    chips: int
-    bought: int
-    is_practice: bool
-
-
 def standings(transaction: Transaction, wanted: Filter, best: int | None) -> Iterator[Standing]:
     """Rows that hold the `best` players, in no order. A player's may still have to be added up."""
     if wanted.undisclosed or not wanted.keys:  # No seat with a key is counted apart.
@@ -157,28 +143,6 @@ def _games_without_results(wanted: Filter) -> _Query:
         .where(games.c.rounds > 0, plays.c.play.is_(None), ~has_results, *_wanted_games(wanted))
         .group_by(games.c.rounds, games.c.wins)
     )
-
-
-def seat_results(
-    transaction: Transaction, since: int | None = None, until: int | None = None
-) -> Iterator[SeatResult]:
-    """People's seats at tables that count. Practice is one person's game against bots."""
-    other = results.alias("other")
-    others = select(other.c.player).where(
-        other.c.game_id == results.c.game_id, other.c.player != results.c.player
-    )
-    is_practice = others.exists() & ~others.where(other.c.bot == 0).exists()
-    query = (
-        _results(Filter(since, until, bots=False))
-        .where(games.c.deck == "table", results.c.counted != UNDISCLOSED)
-        .with_only_columns(
-            *results.c["game_id", "player", "key", "name"],
-            games.c.started_at,
-            *results.c[*_COUNTS, "bought"],
-            is_practice,
-        )
-    )
-    return (SeatResult._make((*row[:-1], bool(row[-1]))) for row in transaction.stream(query))
 
 
 def stored_totals(transaction: Transaction) -> Iterator[tuple[Group, list[int]]]:

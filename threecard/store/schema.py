@@ -152,7 +152,15 @@ house_seeds = define("house_seeds", 1, on_conflict=REPLACE, game_id=NUMBER, seed
 sealed_seeds = define(
     "sealed_seeds", 2, on_conflict=REPLACE, game_id=NUMBER, commitment=NAME, seed=TEXT
 )
-seat_tokens = define("seat_tokens", 2, game_id=NUMBER, player=SMALL, token_hash=BYTES)
+seat_tokens = define(
+    "seat_tokens",
+    2,
+    nullable=("address_hash",),
+    game_id=NUMBER,
+    player=SMALL,
+    token_hash=BYTES,
+    address_hash=BYTES,
+)
 answers = define(
     "answers",
     1,
@@ -179,6 +187,24 @@ uptimes = define("server_uptimes", 1, on_conflict=REPLACE, id=NUMBER, since=NUMB
 # The public key with which a server last started.
 server_keys = define("server_keys", 1, on_conflict=REPLACE, origin=NAME, verifier_key=TEXT)
 
+# A private house's members, the hashes of their links and cookies, their keys and their seats.
+club_members = define(
+    "club_members", 1, member_id=NUMBER, name=NAME, is_host=SMALL, is_removed=SMALL
+)
+club_passes = define(
+    "club_passes",
+    1,
+    pass_id=NAME,
+    secret_hash=BYTES,
+    kind=TEXT,
+    member_id=NUMBER,
+    salt=BYTES,
+    created_at=NUMBER,
+)
+club_keys = define("club_keys", 1, key=NAME, member_id=NUMBER)
+club_seats = define("club_seats", 2, game_id=NUMBER, player=SMALL, member_id=NUMBER)
+club_address = define("club_address", 1, url=NAME)
+
 # In a mirror's copy, the last checkpoint that it took from the server.
 mirrors = define(
     "mirror_checkpoints", 1, on_conflict=REPLACE, origin=NAME, checkpoint=TEXT, verifier_key=TEXT
@@ -196,6 +222,7 @@ for _changed, _listing in zip(CHANGED_LISTINGS, LISTINGS, strict=True):
     ON_CONFLICT[_changed] = _on_conflict(_listing, REPLACE)
 
 # The tables that each earlier revision lacks, or has in another shape. They read as empty.
-_SINCE_0003 = (results, scores, stale, sealed_seeds, hosts)
+_CLUB = (club_members, club_passes, club_keys, club_seats, club_address)
+_SINCE_0003 = (results, scores, stale, sealed_seeds, seat_tokens, hosts, *_CLUB)
 _SINCE_0002 = (texts, erasures, mirrors, plays, uptimes, server_keys, *_SINCE_0003)
 EARLIER_REVISIONS = {"threecard_0001": _SINCE_0002, "threecard_0002": _SINCE_0003}
