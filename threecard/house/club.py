@@ -1,0 +1,352 @@
+"""A private house's members, the passes that let them in, and their standings.
+
+A pass is a secret that is stored only as its hash. Some travel in links:
+
+- `join`, `host` and `auditor` are the club's own, and last until the host changes them.
+- `member` is one member's way back in, and `device` adds one device and is then spent.
+
+The others are cookies: `browser`, `program`, and `waiting` until the host lets it in.
+"""
+
+import hmac
+import secrets
+from base64 import b32encode
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from hashlib import sha256
+from textwrap import wrap
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from threecard.cards.limits import clean_text
+from threecard.dates import When
+from threecard.errors import BadInput, Conflict, NotFound, ThreecardError
+from threecard.games.read_models import is_unnamed
+from threecard.house import clock
+from threecard.house.finding import read_period
+from threecard.store import members
+from threecard.store.database import Database
+from threecard.store.members import MemberRow as MemberRow
+from threecard.store.members import PassRow
+from threecard.store.transaction import Transaction
+from threecard.text import name_key, quoted, shows_something
+
+SIGNED_IN = ("browser", "program")
+OLD_LINK = "This link no longer works: it is mistyped, used up or replaced. Ask for a new one."
+
+_SHORT_LIVED, _LIFETIME = ("device", "waiting"), 15 * 60 * 1000
+_MOST_MEMBERS = 1000
+_MOST_OF_A_KIND = 20  # For each member. A new pass puts out the oldest.
+_AS_WRITTEN = str.maketrans("01", "oi", "- ")  # Base 32 has no 0 or 1.
+
+
+class NotAllowed(ThreecardError):
+    """`field` is "link" if the pass is at fault, and otherwise "name" or "key"."""
+
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Pass(NamedTuple):
+    pass_id: str
+    kind: str
+    member: MemberRow | None
+
+
+class Member(Struct, frozen=True):
+    """`waiting` has the number that each device shows while it waits to be let in as them."""
+
+    member: int
+    name: str
+    host: bool
+    removed: bool
+    devices: int
+    waiting: list[str]
+
+
+class Standing(Struct, frozen=True):
+    """`net` is chips less those bought. A row for an `undisclosed` table does not count."""
+
+    name: str
+    tables: int
+    rounds: int
+    bought: int
+    net: int
+    undisclosed: int | None
+
+
+def waiting_number(pass_id: str) -> str:
+    return f"{int(pass_id, 16) % 10_000:04}"
+
+
+def link_to(address: str, kind: str, secret: str) -> str:
+    """A browser sends no fragment, so the secret reaches no log and no referrer."""
+    return f"{address.rstrip('/')}/#/{kind}/{secret}"
+
+
+class Club:
+    def __init__(self, database: Database, link_key: Callable[[], bytes]) -> None:
+        self._database, self._link_key = database, link_key
+
+    @contextmanager
+    def _reading(self) -> Iterator[Transaction]:
+        with self._database.reading() as log:
+            yield log.transaction
+
+    @contextmanager
+    def _writing(self) -> Iterator[Transaction]:
+        with self._database.writing() as writer:
+            yield writer.transaction
+
+    @cached_property
+    def cookie_name(self) -> str:
+        """Cookies ignore ports, so two clubs on one machine need a name each."""
+        with self._database.reading() as log:
+            return f"threecard-{sha256(log.origin().encode()).hexdigest()[:12]}"
+
+    def address(self) -> str:
+        with self._reading() as store:
+            if url := members.address(store):
+                return url
+        raise NotFound("This store has no club yet. `threecard serve --lan` starts one.")
+
+    def set_address(self, url: str) -> None:
+        with self._writing() as store:
+            members.set_address(store, url)
+
+    def passes(self, given: Sequence[str]) -> list[Pass | None]:
+        with self._reading() as store:
+            return [_find(store, secret) for secret in given]
+
+    def club_link(self, kind: str, change: bool = False) -> str:
+        """The secret of one of the club's links. Changing the host's also dismisses every host."""
+        key = self._link_key()
+        with self._writing() as store:
+            for member in members.all_members(store) if change and kind == "host" else ():
+                members.change_member(store, member.member_id, is_host=0)
+            return _club_link(store, key, kind, change)
+
+    def member_link(self, member_id: int, kind: str) -> str:
+        """A new `device` or `member` secret, in place of the last."""
+        with self._writing() as store:
+            return _issue(store, kind, _member(store, member_id).member_id, keep=0)
+
+    def enter(
+        self, secret: str, present: MemberRow | None, name: str | None, returning: bool
+    ) -> str | None:
+        """Open a link in a browser that is already `present`'s, or no one's.
+
+        It gives the browser's new cookie, or None if it needs none or must first give a name.
+        """
+        with self._writing() as store:
+            link = _find(store, secret)
+            if link is None or link.kind in (*SIGNED_IN, "waiting"):
+                raise NotAllowed(OLD_LINK, "link")
+            if link.kind == "auditor":
+                return None if present else secret
+            if link.kind == "device":
+                members.delete_pass(store, link.pass_id)
+            member = link.member or present
+            if member is None:
+                if name is None:
+                    return None
+                member = _named(store, name) if returning else _add_member(store, name)
+                if member.is_removed:
+                    raise Conflict(f"{quoted(member.name)} was removed. Ask the host for a link.")
+                if returning and link.kind == "join":
+                    return _issue(store, "waiting", member.member_id)
+            if link.kind == "host":
+                members.change_member(store, member.member_id, is_host=1)
+            return None if member == present else _issue(store, "browser", member.member_id)
+
+    def members(self) -> list[Member]:
+        with self._reading() as store:
+            everyone, browsers = members.all_members(store), members.passes(store, "browser")
+            waiting = [row for row in members.passes(store, "waiting") if _is_current(row)]
+        return [
+            Member(
+                member_id,
+                name,
+                host=bool(is_host),
+                removed=bool(is_removed),
+                devices=sum(row.member_id == member_id for row in browsers),
+                waiting=[waiting_number(r.pass_id) for r in waiting if r.member_id == member_id],
+            )
+            for member_id, name, is_host, is_removed in sorted(everyone, key=_alphabetical)
+        ]
+
+    def named(self, name: str) -> MemberRow:
+        with self._reading() as store:
+            return _named(store, name)
+
+    def admit(self, member_id: int, number: str) -> None:
+        """Let in the device that is waiting under this number."""
+        with self._writing() as store:
+            waiting = filter(_is_current, members.passes(store, "waiting", member_id))
+            found = [row for row in waiting if waiting_number(row.pass_id) == number]
+            if len(found) != 1:
+                raise NotFound(f"No device is waiting under {quoted(number)}. Let them ask again.")
+            members.delete_pass(store, found[0].pass_id)
+            _keep(store, found[0]._replace(kind="browser"), _MOST_OF_A_KIND - 1)
+
+    def reissue(self, member_id: int) -> str:
+        """Sign out all of a member's devices, and give a `device` secret. It undoes a removal."""
+        with self._writing() as store:
+            members.sign_out(store, _member(store, member_id).member_id)
+            members.change_member(store, member_id, is_removed=0)
+            return _issue(store, "device", member_id)
+
+    def remove(self, member_id: int) -> str:
+        """Shut a member out, and give the new invitation, since they have seen the old one."""
+        key = self._link_key()
+        with self._writing() as store:
+            if _member(store, member_id).is_host:
+                _club_link(store, key, "host", change=True)
+            members.sign_out(store, member_id)
+            members.change_member(store, member_id, is_removed=1, is_host=0)
+            return _club_link(store, key, "join", change=True)
+
+    def check_seat(
+        self, present: MemberRow | None, is_invited: bool, name: str, key: str | None
+    ) -> MemberRow | None:
+        """Whose a seat with this name and key would be. None is a new member.
+
+        The invitation and a member's key stand for that member, since the table goes on to check
+        the key's signature.
+        """
+        with self._reading() as store:
+            owner_id = members.owner_of_key(store, key) if key else None
+            owner = None if owner_id is None else members.find_member(store, owner_id)
+            member = present
+            if is_invited and not (present and present.name == clean_text(name, "name")):
+                member = owner
+            if member is None:
+                _check_new_name(store, name)
+            elif member.name != clean_text(name, "name"):
+                raise NotAllowed(f"Your name in this club is {quoted(member.name)}.", "name")
+            elif owner not in (None, member):
+                raise NotAllowed("This key is another member's.", "key")
+            return member
+
+    def keep_seat(
+        self, member: MemberRow | None, name: str, key: str | None, game_id: int, player: int
+    ) -> int:
+        """Count a seat that has been taken as this member's, or a new one's. It gives their id."""
+        with self._writing() as store:
+            member = member or _add_member(store, name)
+            members.add_seat(store, game_id, player, member.member_id, key)
+            return member.member_id
+
+    def sign_in_program(self, member_id: int) -> str:
+        """A cookie that outlasts the invitation with which a program came."""
+        with self._writing() as store:
+            return _issue(store, "program", member_id)
+
+    def standings(self, since: When | None = None, until: When | None = None) -> list[Standing]:
+        """Best first, and then what was claimed at each table that ended undisclosed."""
+        period = read_period(since, until)
+        with self._reading() as store:
+            totals = members.totals(store, *period)
+        totals.sort(key=lambda row: (row.undisclosed or 0, -row.net, row.name))
+        return [Standing(**row._asdict()) for row in totals]
+
+
+def _hash(secret: str) -> bytes:
+    return sha256(secret.lower().translate(_AS_WRITTEN).encode()).digest()
+
+
+def _written(random: bytes) -> str:
+    """A hundred bits, in groups that a person can read out and type."""
+    return "-".join(wrap(b32encode(random).decode().lower()[:20], 4))
+
+
+def _is_current(row: PassRow) -> bool:
+    return row.kind not in _SHORT_LIVED or clock.now() < row.created_at + _LIFETIME
+
+
+def _find(store: Transaction, secret: str) -> Pass | None:
+    digest = _hash(secret)
+    row = members.find_pass(store, digest[:8].hex())
+    if not (row and hmac.compare_digest(row.secret_hash, digest) and _is_current(row)):
+        return None
+    member = members.find_member(store, row.member_id) if row.member_id else None
+    if row.member_id and (member is None or member.is_removed):
+        return None
+    return Pass(row.pass_id, row.kind, member)
+
+
+def _row(secret: str, kind: str, member_id: int, salt: bytes = b"") -> PassRow:
+    digest = _hash(secret)
+    return PassRow(digest[:8].hex(), digest, kind, member_id, salt, clock.now())
+
+
+def _keep(store: Transaction, row: PassRow, others: int) -> None:
+    for old in members.passes(store, row.kind, row.member_id)[others:]:
+        members.delete_pass(store, old.pass_id)
+    members.add_pass(store, row)
+
+
+def _issue(store: Transaction, kind: str, member_id: int, keep: int = _MOST_OF_A_KIND - 1) -> str:
+    is_a_link = kind in ("device", "member")
+    secret = _written(secrets.token_bytes(15)) if is_a_link else secrets.token_hex(32)
+    _keep(store, _row(secret, kind, member_id), keep)
+    return secret
+
+
+def _club_link(store: Transaction, key: bytes, kind: str, change: bool) -> str:
+    """It is derived from the signing key, so it can be shown again though only its hash is stored.
+
+    Under a new key it cannot, and then a new link is made and the old one goes on working.
+    """
+
+    def derived(salt: bytes) -> str:
+        return _written(hmac.digest(key, salt, "sha256"))
+
+    for row in () if change else members.passes(store, kind):
+        if hmac.compare_digest(_hash(derived(row.salt)), row.secret_hash):
+            return derived(row.salt)
+    salt = secrets.token_bytes(16)
+    _keep(store, _row(derived(salt), kind, 0, salt), 0 if change else _MOST_OF_A_KIND - 1)
+    return derived(salt)
+
+
+def _alphabetical(member: MemberRow) -> str:
+    return member.name.casefold()
+
+
+def _member(store: Transaction, member_id: int) -> MemberRow:
+    if member := members.find_member(store, member_id):
+        return member
+    raise NotFound("There is no such member.")
+
+
+def _named(store: Transaction, name: str) -> MemberRow:
+    if member := _look_alike(members.all_members(store), clean_text(name, "name")):
+        return member
+    raise NotFound(f"No member is named {quoted(name)}.")
+
+
+def _look_alike(everyone: Sequence[MemberRow], name: str) -> MemberRow | None:
+    look = name_key(name)
+    return next((member for member in everyone if name_key(member.name) == look), None)
+
+
+def _check_new_name(store: Transaction, name: str) -> str:
+    name, everyone = clean_text(name, "name"), members.all_members(store)
+    if not shows_something(name) or is_unnamed(name):
+        raise BadInput(f"{quoted(name)} cannot be a member's name. Choose another.", "name")
+    if member := _look_alike(everyone, name):
+        raise NotAllowed(f"The name {quoted(member.name)} belongs to a member.", "name")
+    if len(everyone) >= _MOST_MEMBERS:
+        raise Conflict(f"A club has at most {_MOST_MEMBERS:,} members.")
+    return name
+
+
+def _add_member(store: Transaction, name: str) -> MemberRow:
+    # At random, so that an erased member's id never comes to mean someone else.
+    member = MemberRow(secrets.randbits(52) + 1, _check_new_name(store, name), 0, 0)
+    members.add_member(store, member)
+    return member
