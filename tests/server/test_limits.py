@@ -112,7 +112,7 @@ def test_anonymous_writes_are_rationed_by_address(strict, visitor, same, other):
     assert [sit(visitor).status_code for _ in range(10)] == [409] * 10
     refused = sit(same)
     assert "10 anonymous writes a minute" in problem(refused, 429)["detail"]
-    assert 1 <= int(refused.headers["retry-after"]) <= 6
+    assert 1 <= int(refused.headers["retry-after"]) <= 60
     problem(sit(other), 409)
 
     strict.headers["X-Forwarded-For"] = visitor

@@ -30,7 +30,8 @@ class Stage:
 
     async def ask(self, address, path, *, method="GET", size=1, held=()):
         """`held` names the stages at which it waits: may_send, may_answer, may_read."""
-        request = SimpleNamespace(address=address, size=size, status=None, read=0, state={})
+        request = SimpleNamespace(address=address, size=size, status=None, read=0)
+        transport = SimpleNamespace(is_closing=lambda: hasattr(request, "has_gone"))
         for stage in ("may_send", "may_answer", "may_read"):
             setattr(request, stage, asyncio.Event())
             if stage not in held:
@@ -46,7 +47,7 @@ class Stage:
             request.read += len(message.get("body", b""))
 
         scope = {"type": "http", "method": method, "path": path, "client": (address, 0)}
-        scope |= {"request": request, "state": request.state}
+        scope |= {"request": request, "state": {"connection": SimpleNamespace(transport=transport)}}
         request.task = asyncio.create_task(self.shares(scope, receive, send))
         tasks.append(request.task)
         await settle()
@@ -117,7 +118,7 @@ async def test_a_read_waits_only_so_long(monkeypatch, by_address, status):
 async def test_a_read_whose_client_has_gone_is_not_worked_on():
     stage = Stage()
     first, second = [await stage.ask("a", "/", held=["may_answer"]) for _ in range(2)]
-    second.state["has_gone"] = True
+    second.has_gone = True
     first.may_answer.set()
     await settle()
     assert (stage.running, second.status) == ([], 408)

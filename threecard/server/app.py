@@ -3,6 +3,8 @@
 import logging
 import os
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
 
 import msgspec
 from fastapi import APIRouter, Request, Response
@@ -10,30 +12,30 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.datastructures import Headers
+from starlette.staticfiles import NotModifiedResponse, StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threecard import __version__
 from threecard.errors import Unavailable
 from threecard.interpreter import tune_interpreter
-from threecard.server import feed, metrics, reading, writing
-from threecard.server.lifetime import Lifetime
-from threecard.server.middleware import Middleware
+from threecard.server import metrics, reading, writing
+from threecard.server.connections import watched
+from threecard.server.middleware import Middleware, UnderPrefix, open_to
 from threecard.server.openapi import complete_description, described
-from threecard.server.packing import PAGE, verifier_page
-from threecard.server.page_files import PageFiles
+from threecard.server.packing import PAGE, packed_script, verifier_page
 from threecard.server.problems import answer_errors_as_problems
-from threecard.server.proxying import UnderPrefix, open_to
 from threecard.server.settings import ENVIRONMENT_KEY, ServerSettings
 from threecard.server.shares import Shares
-from threecard.server.worker import worker_of
+from threecard.server.worker import Lifetime, worker_of
 
 operations = APIRouter(default_response_class=Response)
 
 
 @operations.get("/healthz", **described(dict[str, str]))
 def health(request: Request) -> Response:
-    """Whether the database can be reached."""
-    worker_of(request).house.size()
+    """Whether the database can be reached, and the log signed."""
+    worker_of(request).house.check_health()
     return Response(b'{"status":"ok"}', media_type="application/json")
 
 
@@ -73,6 +75,25 @@ def verifier() -> Response:
     return Response(verifier_page(), headers=headers, media_type="text/html")
 
 
+@cache
+def _script() -> tuple[bytes, str]:
+    script = packed_script("main.js").encode()
+    return script, f'"{sha256(script).hexdigest()}"'
+
+
+class _PageFiles(StaticFiles):
+    """The script comes with all its modules, or a browser would ask after each on every visit."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        if path != "main.js" or scope["method"] not in ("GET", "HEAD"):
+            return await super().get_response(path, scope)
+        script, tag = _script()
+        response = Response(script, headers={"ETag": tag}, media_type="text/javascript")
+        if self.is_not_modified(response.headers, Headers(scope=scope)):
+            return NotModifiedResponse(response.headers)
+        return response
+
+
 def create_app() -> ASGIApp:
     """Called by uvicorn in each worker."""
     settings = msgspec.json.decode(os.environ[ENVIRONMENT_KEY], type=ServerSettings)
@@ -94,9 +115,9 @@ def create_app() -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    for router in (writing.router, reading.router, feed.router, operations):
+    for router in (writing.router, reading.router, operations):
         app.include_router(router)
-    app.mount("/static", PageFiles(directory=PAGE))
+    app.mount("/static", _PageFiles(directory=PAGE))
     answer_errors_as_problems(app)
     complete_description(app)
 
@@ -105,7 +126,7 @@ def create_app() -> ASGIApp:
     layers = Shares(layers, by_address=settings.rate_limit > 0)
     layers = UnderPrefix(layers, settings.path_prefix)
     layers = open_to(settings.allowed_origins, layers)
-    layers = Middleware(layers, settings)
+    layers = watched(Middleware(layers, settings))
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         await (layers if scope["type"] == "http" else app)(scope, receive, send)

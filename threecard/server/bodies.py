@@ -7,7 +7,9 @@ import msgspec
 from fastapi import Request
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import force_setattr
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope, Send
 
 from threecard.cards import limits
 from threecard.errors import BadInput
@@ -163,16 +165,17 @@ async def read_body(request: Request, kind: type[Body], most_bytes: int) -> Body
 
 
 async def _read_content(request: Request, most_bytes: int) -> bytes:
-    """The protocol bounds how long this may take."""
-    content = b""
+    """Starlette keeps to the limit, but its own refusal would not be problem details."""
+    content = []
+
+    async def read(scope: Scope, receive: Receive, _: Send) -> None:
+        content.append(await Request(scope, receive).body())
+
+    async def refuse(_: Message) -> None:
+        raise Refusal(413, f"The body is larger than this server's limit of {most_bytes:,} bytes.")
+
     try:
-        if int(request.headers.get("content-length", "0")) <= most_bytes:
-            async for chunk in request.stream():
-                content += chunk
-                if len(content) > most_bytes:
-                    break
-            else:
-                return content
+        await RequestBodyLimitMiddleware(read, most_bytes)(request.scope, request.receive, refuse)
     except ClientDisconnect:
         raise Refusal(408, "The body did not arrive.") from None
-    raise Refusal(413, f"The body is larger than this server's limit of {most_bytes:,} bytes.")
+    return content[0]

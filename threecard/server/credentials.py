@@ -51,7 +51,7 @@ async def seat_if_any(request: Request, game_id: int) -> int:
 
 
 async def _anyone(request: Request) -> None:
-    worker_of(request).rate_limit.take(client_address(request.scope))
+    worker_of(request).rations.admit_anonymous(client_address(request.scope))
 
 
 OPERATOR, RATE_LIMITED = [Depends(_operator)], [Depends(_anyone)]

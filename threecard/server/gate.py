@@ -1,18 +1,26 @@
-"""Who may knock: checks on where a request comes from, and on how often."""
+"""Checks on where a request comes from, and on how much that address has asked for."""
 
+import asyncio
 import time
-from collections import OrderedDict
 from functools import lru_cache
 from ipaddress import IPv6Address, ip_address
 from math import ceil
 
+from limits import (
+    RateLimitItem,
+    RateLimitItemPerDay,
+    RateLimitItemPerMinute,
+    RateLimitItemPerSecond,
+)
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
 from starlette.types import Scope
 
 from threecard.server.problems import Refusal
 from threecard.server.settings import ServerSettings
 from threecard.text import quoted
 
-_MOST_ADDRESSES = 100_000
+_PACE_SECONDS = 5
 _FOREIGN = "Requests from other websites are refused. The operator can add --allow-origin."
 
 
@@ -59,7 +67,11 @@ def check_source(scope: Scope, settings: ServerSettings) -> None:
     headers = dict(scope["headers"])
     host = headers.get(b"host", b"localhost").decode("latin-1")
     if not _is_ours(host, settings.own_names + settings.allowed_hosts):
-        raise Refusal(403, f"This server is not {quoted(host)}. Its operator can add --allow-host.")
+        raise Refusal(
+            403,
+            f"This server does not answer to the name {quoted(host)}. "
+            "Use the address in your invitation, or ask its host to add --allow-host.",
+        )
     if b"origin" in headers:
         if headers[b"origin"].decode("latin-1") in settings.allowed_origins:
             return
@@ -72,23 +84,42 @@ def check_source(scope: Scope, settings: ServerSettings) -> None:
         raise Refusal(403, _FOREIGN)
 
 
-class RateLimit:
-    """A token bucket for each address, which holds one minute's allowance."""
+class Rations:
+    """How often one address may open a table or sit, and how fast it may grow the log.
 
-    def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._full_at: OrderedDict[str, float] = OrderedDict()
+    Each is a multiple of `--rate-limit`, and with 0 there are none.
+    """
 
-    def take(self, address: str) -> None:
-        if not self._per_minute:
+    def __init__(self, rate_limit: int) -> None:
+        self._is_on, self._windows = rate_limit > 0, FixedWindowRateLimiter(MemoryStorage())
+        self._anonymous = RateLimitItemPerMinute(rate_limit)
+        self._burst = RateLimitItemPerMinute(10 * rate_limit)
+        self._paced = RateLimitItemPerSecond(rate_limit, _PACE_SECONDS)
+        self._daily = RateLimitItemPerDay(3000 * rate_limit)
+
+    def admit_anonymous(self, address: str) -> None:
+        if self._is_on and not self._windows.hit(self._anonymous, "anonymous", address):
+            limit = f"{self._anonymous.amount:,} anonymous writes a minute"
+            raise self._refusal(limit, self._anonymous, "anonymous", address)
+
+    async def wait_to_append(self, address: str, is_in_a_round: bool) -> None:
+        """A move is slowed and not refused, so a limit never costs a hand that has been dealt."""
+        if not self._is_on:
             return
-        address = subscriber(address)
-        now = time.monotonic()
-        full_at = max(self._full_at.get(address, now), now) + 60 / self._per_minute
-        if (wait := full_at - now - 60) > 1e-6:
-            limit = f"{self._per_minute:,} anonymous writes a minute"
-            raise Refusal(429, f"This server allows {limit} from one address.", ceil(wait))
-        self._full_at[address] = full_at
-        self._full_at.move_to_end(address)
-        if len(self._full_at) > _MOST_ADDRESSES:
-            self._full_at.popitem(last=False)
+        if not (is_in_a_round or self._windows.test(self._daily, address)):
+            raise self._refusal(f"{self._daily.amount:,} events a day", self._daily, address)
+        while not (
+            self._windows.test(self._burst, address) or self._windows.test(self._paced, address)
+        ):
+            await asyncio.sleep(self._seconds_left(self._paced, address))
+
+    def count_events(self, address: str, events: int) -> None:
+        for limit in (self._burst, self._paced, self._daily) if self._is_on else ():
+            self._windows.hit(limit, address, cost=events)
+
+    def _seconds_left(self, limit: RateLimitItem, *key: str) -> float:
+        return max(self._windows.get_window_stats(limit, *key).reset_time - time.time(), 0.01)
+
+    def _refusal(self, words: str, limit: RateLimitItem, *key: str) -> Refusal:
+        wait = ceil(self._seconds_left(limit, *key))
+        return Refusal(429, f"This server allows {words} from one address.", wait)

@@ -1,18 +1,23 @@
-"""Around every request: the gate, HEAD, security headers, metrics and the request log."""
+"""Around every request: the gate, proxies' paths, CORS, HEAD, headers, metrics and the log."""
 
 import asyncio
+import sys
 import time
+from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
 from prometheus_client import Counter, Histogram
+from starlette.datastructures import MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threecard.server import metrics
 from threecard.server.gate import check_source
 from threecard.server.problems import Refusal, problem_response
-from threecard.server.proxying import make_redirect_relative
-from threecard.server.request_log import RequestLog
 from threecard.server.settings import ServerSettings
 from threecard.text import excerpt
 
@@ -50,7 +55,7 @@ def _ending_at_the_head(send: Send) -> Send:
 class Middleware:
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
-        self._log = RequestLog()
+        self._log = _RequestLog()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, has_answered, method = time.perf_counter(), False, scope["method"]
@@ -68,7 +73,7 @@ class Middleware:
                 if all(name != b"cache-control" for name, _ in own):
                     message["headers"].append(_UNLESS_THE_ROUTE_SAYS)
                 if message["status"] == HTTPStatus.TEMPORARY_REDIRECT:
-                    make_redirect_relative(scope, message)
+                    _make_redirect_relative(scope, message)
                 self._record(scope, method, message["status"], time.perf_counter() - began)
             await send(message)
 
@@ -94,3 +99,79 @@ class Middleware:
             # Queries, headers and bodies are left out: they may hold seeds and tokens.
             address, path = excerpt((scope["client"] or "-")[0]), excerpt(scope["path"])
             self._log.add(f"{address} {method} {path} {status} {seconds * 1000:.1f}ms")
+
+
+class _RequestLog:
+    """One line on stderr for each request. A write for each would slow them all."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+
+    def add(self, line: str) -> None:
+        if not self._lines:
+            asyncio.get_running_loop().call_soon(self._write)
+        self._lines.append(line)
+
+    def _write(self) -> None:
+        lines, self._lines = self._lines, []
+        # The form of time that the server's other messages have.
+        seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+        now = f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(seconds))},{milliseconds:03}"
+        with suppress(OSError):
+            sys.stderr.write("".join(f"{now} {line}\n" for line in lines))
+            sys.stderr.flush()
+
+
+def open_to(origins: tuple[str, ...], app: ASGIApp) -> ASGIApp:
+    if not origins:
+        return app
+    return CORSMiddleware(
+        app,
+        allow_origins=origins,
+        allow_methods=("GET", "HEAD", "POST"),
+        allow_headers=(
+            "Authorization",
+            "Threecard-Token",
+            "Threecard-Pass",
+            "Prefer",
+            "Idempotency-Key",
+            "Last-Event-ID",
+        ),
+        expose_headers=("Link", "Retry-After", "Date", "Content-Disposition"),
+        allow_private_network=True,
+    )
+
+
+def next_link(request: Request, query: str) -> str:
+    """A proxy may have a prefix that we cannot see, and only a relative link keeps that."""
+    signs = ("forwarded", "via", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")
+    is_marked = request.scope.get("had_prefix") or any(sign in request.headers for sign in signs)
+    # nginx adds no header unless it is told to, but then it speaks HTTP/1.0.
+    is_proxied = is_marked or request.scope["http_version"] == "1.0"
+    return f'<{"" if is_proxied else request.scope["path"]}?{query}>; rel="next"'
+
+
+class UnderPrefix:
+    """Takes a path with or without the prefix, since some proxies strip it and some do not."""
+
+    def __init__(self, app: ASGIApp, prefix: str) -> None:
+        self._app, self._prefix = app, prefix
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._prefix and scope["path"] == self._prefix:
+            # The page's addresses are relative to the slash.
+            await RedirectResponse(f"./{self._prefix.rpartition('/')[2]}/")(scope, receive, send)
+            return
+        if self._prefix and scope["path"].startswith(f"{self._prefix}/"):
+            scope["path"], scope["had_prefix"] = scope["path"].removeprefix(self._prefix), True
+            scope["raw_path"] = scope["raw_path"].removeprefix(self._prefix.encode())
+        await self._app(scope, receive, send)
+
+
+def _make_redirect_relative(scope: Scope, start: Message) -> None:
+    """The router names the host, scheme and path that it sees, which may not be the visitor's."""
+    headers = MutableHeaders(scope=start)
+    if (target := urlsplit(headers.get("location", ""))).netloc:
+        to_root = "../" * (scope["raw_path"].count(b"/") - 1) or "./"
+        query = f"?{target.query}" if target.query else ""
+        headers["location"] = f"{to_root}{target.path.lstrip('/')}{query}"

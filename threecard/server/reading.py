@@ -1,5 +1,6 @@
 """The routes that read. Anyone may call them."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Annotated, Any
 from urllib.parse import urlencode
@@ -13,13 +14,14 @@ from threecard.games.views import SeatView, Status, StoredGame
 from threecard.house.tables.live_house import LiveHouse
 from threecard.house.tables.requests import SeeSeat
 from threecard.house.tables.updates import Reader, Update
+from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine, event_line
 from threecard.ledger.records import MAX_NUMBER
 from threecard.results import Consistency, GameSummary, Score
 from threecard.server.credentials import GameId, Seated, seat_if_any
+from threecard.server.middleware import next_link
 from threecard.server.openapi import described
-from threecard.server.proxying import is_proxied
-from threecard.server.streams import EventStream, UpdatePoll, UpdateStream
+from threecard.server.streams import EventStream, FeedStream, UpdatePoll, UpdateStream
 from threecard.server.worker import worker_of
 
 router = APIRouter(prefix="/api", default_response_class=Response)
@@ -28,7 +30,16 @@ Limit = Annotated[int | None, Query(ge=1, description="Items in the page. `Link`
 Witnessed = Annotated[bool, Query(description="Use the latest checkpoint that has a quorum.")]
 _MAX_SEQ = 2**31 - 1
 After = Annotated[int, Query(ge=0, le=_MAX_SEQ, description="Omit the events up to this one.")]
+Start = Annotated[int, Query(alias="from", ge=0, le=MAX_NUMBER, description="The first leaf.")]
+Previous = Annotated[
+    str | None, Query(description="The `hash` of the entry before it. Another gets 409.")
+]
+LastId = Annotated[
+    str | None, Header(alias="Last-Event-ID", pattern="^[0-9]{1,15}(-[0-9a-f]{64})?$")
+]
 _ABOUT_A_GAME = (404, 409)
+# A day and no more, so that caches get over a restored store by themselves.
+_FINISHED = "public, max-age=86400, immutable"
 
 
 def _json(value: object) -> Response:
@@ -61,9 +72,7 @@ def _page(request: Request, items: Sequence[object], size: int, **next_page: int
     response = _json(items[:size])
     if len(items) > size:
         query = urlencode({**request.query_params, **next_page})
-        # A proxy may have a prefix that we cannot see, and only a relative link keeps that.
-        path = "" if is_proxied(request) else request.scope["path"]
-        response.headers["Link"] = f'<{path}?{query}>; rel="next"'
+        response.headers["Link"] = next_link(request, query)
     return response
 
 
@@ -187,6 +196,33 @@ async def poll_updates(
 async def stream_updates(request: Request, reader: Annotated[Reader, Depends(_reader)]) -> Response:
     """Server-sent events: an `update` at once and after each change, and a `beat` every 2 s."""
     return UpdateStream(worker_of(request).streams, reader)
+
+
+@router.get("/feed", **described(list[FeedEntry], problems=(409,)))
+def feed(request: Request, start: Start = 0, previous: Previous = None) -> Response:
+    """Appends in the order of the log. A page with a `Link` to the next never changes."""
+    entries, is_finished = worker_of(request).house.feed_page(FeedPlace.checked(start, previous))
+    response = _json(entries)
+    if is_finished:
+        start, previous = FeedPlace.after(entries[-1])
+        response.headers["Link"] = next_link(request, f"from={start}&previous={previous}")
+        # Behind a password, `public` would let a shared cache give the page to anyone.
+        is_guarded = "authorization" in request.headers
+        response.headers["Cache-Control"] = _FINISHED.removeprefix("public, " * is_guarded)
+    return response
+
+
+@router.get("/feed/stream", **described(str, media_type="text/event-stream", problems=(409, 429)))
+async def feed_stream(
+    request: Request, start: Start = 0, previous: Previous = None, last_id: LastId = None
+) -> Response:
+    """Server-sent events: the feed's entries, then new ones as they come. Ids are `LEAF-HASH`."""
+    if last_id:
+        leaf, _, digest = last_id.partition("-")
+        start, previous = int(leaf) + 1, digest or None
+    worker, place = worker_of(request), FeedPlace.checked(start, previous)
+    await asyncio.to_thread(worker.house.check_feed_place, place)
+    return FeedStream(worker.streams, place)
 
 
 @router.get("/scoreboard", **described(list[Score], problems=(409,)))

@@ -24,6 +24,7 @@ from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput, CheckFailed, Unavailable
 from threecard.house.tables.live_house import LiveHouse
 from threecard.ledger.policy import Policy
+from threecard.server.connections import MOST_HEAD_BYTES
 from threecard.server.settings import ENVIRONMENT_KEY, ServerSettings
 from threecard.text import excerpt, quoted
 
@@ -87,10 +88,11 @@ def run(
             factory=True,
             workers=workers,
             backlog=_BACKLOG,
-            http="threecard.server.protocol:BoundedProtocol",
+            http="threecard.server.connections:Connection",
+            h11_max_incomplete_event_size=MOST_HEAD_BYTES,
             ws="none",
             lifespan="on",
-            log_level="warning",
+            log_level="error",
             access_log=False,
             server_header=False,
             timeout_keep_alive=30,

@@ -132,7 +132,7 @@ class Shares:
 
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._turn_to_read(share, scope["path"]))
-            if "has_gone" in scope["state"]:
+            if scope["state"]["connection"].transport.is_closing():
                 raise Refusal(408, "The connection was closed before this read had its turn.")
             try:
                 await self._app(scope, receive, send_within_limits)

@@ -5,14 +5,13 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from threecard.errors import BadInput, CheckFailed, Conflict, ThreecardError
+from threecard.errors import BadInput, CheckFailed, Conflict, ThreecardError, Unavailable
 from threecard.games import projector
 from threecard.games.commands import Outages
 from threecard.games.game import Game
 from threecard.games.views import SeatView, StoredGame
 from threecard.house import clock, feed
 from threecard.house.house import House
-from threecard.house.scoreboard import Board, PublicBoards
 from threecard.house.signing.publishing import Publisher
 from threecard.house.tables import retries
 from threecard.house.tables.requests import Answer, MakeMove, Request
@@ -25,7 +24,6 @@ from threecard.ledger.merkle import prove_consistency
 from threecard.ledger.notes import Checkpoint
 from threecard.ledger.policy import Policy
 from threecard.ledger.records import EventRow
-from threecard.results import Score
 from threecard.store import private
 from threecard.text import counted, excerpt, listed
 
@@ -51,21 +49,24 @@ class LiveHouse(House):
     def timekeeper(self) -> Timekeeper:
         return Timekeeper()
 
-    @cached_property
-    def _boards(self) -> PublicBoards:
-        return PublicBoards(self._database)
-
-    def _scores_on(self, board: Board) -> list[Score]:
-        return self._boards.scores_on(board)
-
     def transact(self, requests: Sequence[Request]) -> list[Answer | Exception]:
         return transact(self._database, self._open_tables, requests)
 
     def refusal_of(self, move: MakeMove) -> Exception | None:
         return refusal_of(self._database, self._open_tables, move)
 
+    def check_health(self) -> None:
+        """Sign the log as it stands. While that fails, the house is stopped."""
+        try:
+            self._signer.checkpoint()
+        except ThreecardError as error:
+            self.is_stopped = True
+            raise Unavailable(f"Play and its clocks have stopped. {error}") from None
+        self.is_stopped = False
+
     def chores(self) -> list[Request]:
         """The heartbeat, and a move for each table that has stalled."""
+        self.check_health()
         now = clock.now()
         with self._database.reading() as log:
             return self.timekeeper.tick(log, now)
