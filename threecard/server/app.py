@@ -19,8 +19,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from threecard import __version__
 from threecard.errors import Unavailable
 from threecard.interpreter import tune_interpreter
-from threecard.server import metrics, reading, writing
+from threecard.server import club, metrics, reading, writing
 from threecard.server.connections import watched
+from threecard.server.guard import Guard
 from threecard.server.middleware import Middleware, UnderPrefix, open_to
 from threecard.server.openapi import complete_description, described
 from threecard.server.packing import PAGE, packed_script, verifier_page
@@ -115,14 +116,14 @@ def create_app() -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    for router in (writing.router, reading.router, operations):
+    for router in (writing.router, reading.router, club.router, operations):
         app.include_router(router)
     app.mount("/static", _PageFiles(directory=PAGE))
     answer_errors_as_problems(app)
     complete_description(app)
 
     # From the inside out.
-    layers = lifetime.around(app)
+    layers = lifetime.around(Guard(app, settings))
     layers = Shares(layers, by_address=settings.rate_limit > 0)
     layers = UnderPrefix(layers, settings.path_prefix)
     layers = open_to(settings.allowed_origins, layers)

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threecard.server import metrics
 from threecard.server.gate import check_source
+from threecard.server.guard import refusal_for
 from threecard.server.problems import Refusal, problem_response
 from threecard.server.settings import ServerSettings
 from threecard.text import excerpt
@@ -88,7 +89,7 @@ class Middleware:
         except Exception as error:
             if has_answered:
                 raise
-            await problem_response(error)(scope, receive, send_with_headers)
+            await refusal_for(scope, error)(scope, receive, send_with_headers)
 
     def _record(self, scope: Scope, method: str, status: int, seconds: float) -> None:
         method = method if method in _METHODS else "other"

@@ -19,6 +19,12 @@ _IDEMPOTENCY_KEY = {
 _SECURITY_SCHEMES = {
     "operator": {"type": "http", "scheme": "bearer", "description": "The operator's token."},
     "seat": {"type": "http", "scheme": "bearer", "description": "The token that came with a seat."},
+    "link": {
+        "type": "apiKey",
+        "in": "header",
+        "name": "Threecard-Pass",
+        "description": "The secret of a link to a private house.",
+    },
     "beside_a_password": {
         "type": "apiKey",
         "in": "header",

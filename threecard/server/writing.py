@@ -16,7 +16,7 @@ from threecard.house import clock
 from threecard.house.plans import Run, TableTerms, plan_games
 from threecard.house.tables.requests import Answer, MakeMove, OpenTable, Retry, StoreGame
 from threecard.results import Seat
-from threecard.server import bodies
+from threecard.server import bodies, club
 from threecard.server.bodies import Body, NewGame, NewTable, read_body
 from threecard.server.credentials import OPERATOR, RATE_LIMITED, GameId, Seated, Sitter
 from threecard.server.gate import client_address
@@ -123,13 +123,17 @@ async def open_table(request: Request) -> Response:
 async def take_seat(request: Request, game_id: GameId) -> Response:
     """Take the next seat at a table."""
     body = await _body(request, bodies.SeatRequest)
+    claim = await club.claim_seat(request, body.name, body.key or None)
     fields = body.given()
     invitation = fields.pop("invitation", None)
     answer = await _move(request, game_id, commands.Sit(**fields), _ANYONE, body, invitation)
     if answer.secret:
         worker_of(request).remember_seat(game_id, answer.secret, answer.player)
     seat = msgspec.json.encode(Seat(answer.player, answer.secret or ""))
-    return Response(seat, 201, media_type="application/json")
+    response = Response(seat, 201, media_type="application/json")
+    if claim:
+        await club.keep_seat(request, response, claim, game_id, answer.player)
+    return response
 
 
 async def _body(request: Request, kind: type[Body]) -> Body:

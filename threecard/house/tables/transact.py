@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from io import BytesIO
-from itertools import repeat
 
 from threecard.cards.shuffles import commitment_to, secret_seed
 from threecard.errors import BadInput, Conflict, ThreecardError, Unavailable
@@ -35,9 +34,9 @@ from threecard.house.tables.requests import (
     StoreGame,
     TooManyTables,
 )
-from threecard.ledger.records import GENESIS, Entry, EventRow, chain
-from threecard.ledger.texts import SALT_BYTES, SaltedText
+from threecard.ledger.texts import SALT_BYTES
 from threecard.store import listings, private
+from threecard.store.changes import Changes
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
 from threecard.store.private import HostRow, PrivateRows
@@ -108,10 +107,8 @@ class Draft:
     ) -> None:
         self._open_tables, self._now = open_tables, clock.now()
         self._marks = log.marks()
-        self._last_game = self._marks.last_game
-        self._appends: list[tuple[list[EventRow], Sequence[SaltedText]]] = []
+        self._changes = Changes(self._marks.last_game)
         self._private = PrivateRows()
-        self._before: dict[int, Game | None] = {}  # Each changed game as stored; None if it is new.
         # One draw for the whole group, since each one would give up the GIL.
         each = _SEED_BYTES + 2 * SALT_BYTES + retries.NONCE_BYTES
         self._draw = BytesIO(os.urandom(each * len(requests))).read
@@ -155,7 +152,7 @@ class Draft:
         guarded = [game_id for game_id in sitting if tables[game_id].game.invite_only]
         self._invitations = private.invitation_hashes(store, guarded)
         if any(isinstance(request, OpenTable) for request in requests):
-            self._origin = self._open_tables.origin(log, self._last_game)
+            self._origin = self._open_tables.origin(log, self._changes.last_game)
             self._hosts = Counter(private.hosts_of_open_tables(store))
 
     def _outcome(self, request: Request) -> Answer | Exception:
@@ -205,9 +202,7 @@ class Draft:
     def _begin(self, started: StartedGame, seed: str | None) -> Game:
         game = started.game
         sealed = seed and self._open_tables.seal.seal(game, seed)
-        self._last_game += 1
-        game.game_id, game.head = self._last_game, GENESIS
-        self._append(None, game, started.entries, started.texts)
+        self._changes.append(game, started.entries, started.texts, self._now)
         self._tables[game.game_id] = Table(game, self._marks.erasures, seed)
         if sealed:
             self._private.seeds[game.game_id] = sealed
@@ -246,7 +241,7 @@ class Draft:
             sealed = self._open_tables.seal.seal(game, seed)
 
         # Nothing can be refused from here on.
-        self._append(table.game, game, encode(events), texts)
+        self._changes.append(game, encode(events), texts, self._now, table.game)
         self._tables[game_id] = Table(game, table.erasures, seed)
         if sealed:
             self._private.seeds[game_id] = sealed
@@ -258,18 +253,9 @@ class Draft:
         self._private.tokens.append((game_id, player, hash_token(token)))
         return Answer(game_id, game.version, player, token, game)
 
-    def _append(
-        self, before: Game | None, game: Game, entries: Sequence[Entry], texts: Sequence[SaltedText]
-    ) -> None:
-        version = before.version if before else 0
-        rows = chain(game.game_id, version, game.head, entries, repeat(self._now))
-        game.stamp(rows)
-        self._appends.append((rows, texts))
-        self._before.setdefault(game.game_id, before)
-
     @property
     def has_changes(self) -> bool:
-        return bool(self._appends or self._private.uptimes)
+        return bool(self._changes.appends or self._private.uptimes)
 
     @property
     def tables(self) -> list[Table]:
@@ -282,17 +268,10 @@ class Draft:
             return False
         if now.erasures != was.erasures or not 0 < now.size - was.size <= _MOST_LEAVES_TO_LOOK_AT:
             return True
-        if now.last_game != was.last_game != self._last_game:
+        if now.last_game != was.last_game != self._changes.last_game:
             return True
         return any(leaf.game_id in self._tables for leaf in log.leaves_from(was.size, now.size))
 
     def store(self, writer: Writer) -> None:
-        for rows, texts in self._appends:
-            writer.append(rows, texts)
-        for game_id, before in self._before.items():
-            after = self._table(game_id)
-            if before:
-                writer.read_models.change(before, after.game)
-            else:
-                writer.read_models.add(after.game)
+        writer.store(self._changes)
         self._private.store(writer.transaction)
