@@ -179,7 +179,7 @@ def standings(since: str | None, until: str | None, as_json: bool, as_csv: bool)
     from msgspec.structs import astuple
 
     from threecard.cli import output
-    from threecard.house.club import Standing
+    from threecard.house.club import MemberStanding
 
     output.require_one_format(as_json, as_csv)
     found = options.open_house().club.standings(**options.period_in_chosen_zone(since, until))
@@ -187,4 +187,4 @@ def standings(since: str | None, until: str | None, as_json: bool, as_csv: bool)
         output.say_json(found)
     else:
         rows = [(*astuple(each)[:-1], each.undisclosed or "") for each in found]
-        (output.say_csv if as_csv else output.say_table)(Standing.__struct_fields__, rows)
+        (output.say_csv if as_csv else output.say_table)(MemberStanding.__struct_fields__, rows)

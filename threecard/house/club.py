@@ -67,7 +67,7 @@ class Member(Struct, frozen=True):
     waiting: list[str]
 
 
-class Standing(Struct, frozen=True):
+class MemberStanding(Struct, frozen=True):
     """`net` is chips less those bought. A row for an `undisclosed` table does not count."""
 
     name: str
@@ -245,13 +245,15 @@ class Club:
         with self._writing() as store:
             return _issue(store, "program", member_id)
 
-    def standings(self, since: When | None = None, until: When | None = None) -> list[Standing]:
+    def standings(
+        self, since: When | None = None, until: When | None = None
+    ) -> list[MemberStanding]:
         """Best first, and then what was claimed at each table that ended undisclosed."""
         period = read_period(since, until)
         with self._reading() as store:
             totals = members.totals(store, *period)
         totals.sort(key=lambda row: (row.undisclosed or 0, -row.net, row.name))
-        return [Standing(**row._asdict()) for row in totals]
+        return [MemberStanding(**row._asdict()) for row in totals]
 
 
 def _hash(secret: str) -> bytes:

@@ -16,8 +16,8 @@ from threecard.house.club import (
     Club,
     Member,
     MemberRow,
+    MemberStanding,
     NotAllowed,
-    Standing,
     link_to,
     waiting_number,
 )
@@ -197,7 +197,7 @@ async def admit(request: Request, member_id: MemberId) -> Response:
     return _json({"status": "ok"})
 
 
-@router.get("/standings", **_route(list[Standing]))
+@router.get("/standings", **_route(list[MemberStanding]))
 def standings(request: Request, since: str | None = None, until: str | None = None) -> Response:
     """Chips bought and the net result by member, at the tables opened in this period."""
     return _json(_club(request).standings(since, until))
@@ -210,7 +210,7 @@ def standings_csv(request: Request, since: str | None = None, until: str | None 
         map(csv_cell, msgspec.structs.astuple(s)) for s in _club(request).standings(since, until)
     )
     content = io.StringIO()
-    csv.writer(content).writerows([Standing.__struct_fields__, *rows])
+    csv.writer(content).writerows([MemberStanding.__struct_fields__, *rows])
     headers = {"Content-Disposition": 'attachment; filename="standings.csv"'}
     return Response(content.getvalue(), headers=headers, media_type="text/csv")
 
