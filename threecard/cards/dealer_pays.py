@@ -35,13 +35,21 @@ def worth_playing(hand_strength: Strength) -> bool:
     return hand_strength >= _WEAKEST_WORTH_PLAYING
 
 
+def gains_by_wager(
+    hand_strength: Strength, dealer_strength: Strength, ante: int, pair_plus: int, pays: Pays
+) -> dict[str, int]:
+    """The chips that a seat gains by playing. A loss is negative."""
+    beats = (hand_strength > dealer_strength) - (hand_strength < dealer_strength)
+    is_contested = qualifies(dealer_strength)
+    return {
+        "ante": ante * beats if is_contested else ante,
+        "play": ante * beats if is_contested else 0,
+        "bonus": ante * pays.ante_bonus.get(hand_strength.label, 0),
+        "pair_plus": pair_plus * pays.pair_plus.get(hand_strength.label, -1),
+    }
+
+
 def gain(
     hand_strength: Strength, dealer_strength: Strength, ante: int, pair_plus: int, pays: Pays
 ) -> int:
-    """The chips that a seat gains by playing, over all its wagers. A loss is negative."""
-    if qualifies(dealer_strength):
-        antes_won = 2 * ((hand_strength > dealer_strength) - (hand_strength < dealer_strength))
-    else:
-        antes_won = 1  # The play wager is returned.
-    antes_won += pays.ante_bonus.get(hand_strength.label, 0)
-    return ante * antes_won + pair_plus * pays.pair_plus.get(hand_strength.label, -1)
+    return sum(gains_by_wager(hand_strength, dealer_strength, ante, pair_plus, pays).values())

@@ -81,6 +81,12 @@ PRESETS = {
             top_triple="3",
         ),
         Rules(
+            name="ak47",
+            categories=("three of a kind", "straight flush", *_BELOW_THE_TOP_TWO),
+            ace_low_straight="second",
+            wild=("4", "7", "K", "A"),
+        ),
+        Rules(
             name="muflis",
             categories=("three of a kind", "straight flush", *_BELOW_THE_TOP_TWO),
             ace_low_straight="second",

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from threecard.cards.rules import Rules
+
 Outages = tuple[tuple[int, int], ...]  # When no server was up: (from, until), in order of time.
 
 
@@ -23,6 +25,7 @@ class Sit(PlayerCommand, frozen=True, kw_only=True):
     bot: bool = False
     key: str | None = None
     salt: str | None = None
+    owns_name: bool = False  # Whether the house knows that an earlier seat of this name is theirs.
 
 
 class Commit(PlayerCommand, frozen=True, kw_only=True):
@@ -47,8 +50,40 @@ class Leave(PlayerCommand, frozen=True, kw_only=True):
     round: int | None = None
 
 
+class Return(PlayerCommand, frozen=True, kw_only=True):
+    round: int
+
+
+class SitOut(PlayerCommand, frozen=True, kw_only=True):
+    round: int
+
+
+class Buy(PlayerCommand, frozen=True, kw_only=True):
+    round: int
+
+
 class Close(Command, frozen=True):
-    """The operator ends a table."""
+    """The host ends a table, after the round in play."""
+
+
+class Pause(Command, frozen=True):
+    pass
+
+
+class Resume(Command, frozen=True):
+    pass
+
+
+class Remove(Command, frozen=True, kw_only=True):
+    player: int
+
+
+class ChangeRules(Command, frozen=True, kw_only=True):
+    rules: Rules
+
+
+class Abandon(Command, frozen=True):
+    """The house ends a table without playing the round that is open."""
 
 
 class VoidGame(Command, frozen=True, kw_only=True):
@@ -59,7 +94,7 @@ class VoidGame(Command, frozen=True, kw_only=True):
 
 
 class Expire(Command, frozen=True, kw_only=True):
-    """The house acts on a missed deadline or a lost seed. If there is neither, nothing happens."""
+    """The house does what is due, if anything: for a deadline, a lost seed or a sealed round."""
 
     outages: Outages = ()
 
@@ -68,7 +103,7 @@ class Context(Struct, frozen=True, kw_only=True):
     """What the house brings to a move."""
 
     arrived: int  # A move is judged by when it came, however long it then waited.
-    seed: str | None  # Its seed for this round, or None if it cannot be read.
+    seed: str | None  # That of the game's `house_commitment`, or None if it cannot be read.
     seed_is_gone: bool  # Whether no other server can read that either.
     next_seed: str
     salts: tuple[bytes, bytes]

@@ -12,6 +12,7 @@ from threecard.errors import BadInput
 from threecard.ledger.records import Entry
 from threecard.text import excerpt, quoted
 
+FORMAT = 3  # That of every new game.
 HOUSE = 0  # The house's number where an event names a player.
 
 canonical_json = msgspec.json.Encoder(order="sorted").encode
@@ -21,6 +22,7 @@ class Event(Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True):
     """Something that happened in a game. The class's name is the stored type."""
 
     recurs: ClassVar[bool] = False  # Whether equal ones are common enough to remember.
+    text_fields: ClassVar[tuple[str, ...]] = ()  # Those that hold the hash of an erasable text.
 
 
 def _encode(event: Event) -> Entry:

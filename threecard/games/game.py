@@ -9,15 +9,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
+from threecard.cards.limits import MAX_REASON, clean_text
 from threecard.cards.ranking import Judge
 from threecard.cards.rules import Rules
 from threecard.cards.shuffles import CHOSEN
 from threecard.errors import BadInput, Conflict
-from threecard.games.commands import Command, Context, Outages, PlayerCommand
-from threecard.games.events import Event
-from threecard.games.moments import Line
-from threecard.games.read_models import Listing, Standing
-from threecard.games.views import DeckKind, Phase, SeatView, Situation, Status, StoredGame
+from threecard.games.commands import Command, Context, Outages, PlayerCommand, VoidGame
+from threecard.games.events import Event, check_hex
+from threecard.games.read_models import Listing
+from threecard.games.views import DeckKind, Phase, SeatView, Situation, Status, StoredGame, Void
 from threecard.ledger.records import GENESIS, EventRow
 from threecard.ledger.texts import SaltedText
 
@@ -69,7 +69,7 @@ class Append(NamedTuple):
 class Lapse(NamedTuple):
     """A seat that did not see a round through, and the cards that it thereby threw away."""
 
-    kind: Literal["timeout", "leave", "called off"]
+    kind: Literal["timeout", "leave", "called off", "withheld"]
     player: int
     hand: Sequence[str] | None
 
@@ -88,7 +88,7 @@ class Miss(NamedTuple):
 class Game(ABC):
     """A game's state. After any method has raised, it is fit only to be shown."""
 
-    format: ClassVar[int]
+    format: int
     hides_cards: ClassVar[bool] = (
         False  # Whether the house's seed alone would show a round in play.
     )
@@ -104,6 +104,7 @@ class Game(ABC):
     invite_only = False
     was_abandoned = False
     abandoned_after_commitments = False  # If so, the house may have known the deck.
+    voided_in = 0  # The number of its GameVoided.
     lost_seed = False  # Whether it was abandoned without the house's seed being disclosed.
     misses: tuple[Miss, ...] = ()  # Those that a table goes on from.
     # By event and field: the hashes that its events hold, and those texts that are at hand.
@@ -140,13 +141,27 @@ class Game(ABC):
     @staticmethod
     def hashes_in(event: Event) -> Mapping[str, str]:
         """By field, the hashes of erasable texts that an event holds."""
-        return {}
+        hashes = {field: getattr(event, field) for field in event.text_fields}
+        return {field: digest for field, digest in hashes.items() if digest is not None}
+
+    def hold_hashes(self, latest: Event) -> None:
+        for field, digest in self.hashes_in(latest).items():
+            check_hex(digest, "text's hash")
+            self.text_hashes = {**self.text_hashes, (self.version, field): digest}
 
     def attach(self, texts: Iterable[SaltedText]) -> None:
         """A text that does not match its hash is left out, for the audit to report."""
         for each in texts:
             if each.hashes_to(self.text_hashes.get(place := (each.seq, each.field))):
                 self.texts = {**self.texts, place: each.text}
+
+    def is_erased(self, seq: int, field: str) -> bool:
+        return (seq, field) in self.text_hashes and (seq, field) not in self.texts
+
+    @property
+    def void(self) -> Void | None:
+        texts = (self.texts.get((self.voided_in, field), "(erased)") for field in ("by", "reason"))
+        return Void(*texts) if self.voided_in else None
 
     def copy(self) -> Self:
         """A game that can advance without changing this one."""
@@ -176,7 +191,7 @@ class Game(ABC):
     def deadline(self, outages: Outages = ()) -> int | None:
         """When an open table stops waiting."""
 
-    def awaits(self, player: int) -> Literal["commit", "reveal", "act"] | None:
+    def awaits(self, player: int) -> Phase | None:
         return None
 
     @abstractmethod
@@ -204,16 +219,11 @@ class Game(ABC):
         raise Conflict("This game has no decisions.")
 
     @abstractmethod
-    def tell(self, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
-        """For each of the events that made this game: its round, or 0, and what it means."""
-
-    @abstractmethod
     def listing(self) -> Listing:
         """Its rows in the read models."""
 
-    @abstractmethod
-    def standings(self) -> tuple[Standing, ...]:
-        """What it adds to the scoreboard."""
+    def standings(self) -> tuple[()]:
+        return ()
 
     @abstractmethod
     def shuffles(self) -> Iterator[Sequence[Hands]]:
@@ -237,6 +247,12 @@ class Game(ABC):
         if self.algorithm == STACKED:
             return "stacked"
         return "chosen seed" if self.algorithm == CHOSEN else "random"
+
+
+def void_texts(seq: int, command: VoidGame, context: Context) -> list[SaltedText]:
+    by, reason = clean_text(command.by, "by"), clean_text(command.reason, "reason", MAX_REASON)
+    by_salt, reason_salt = context.salts
+    return [SaltedText(seq, "by", by_salt, by), SaltedText(seq, "reason", reason_salt, reason)]
 
 
 def copy_of(original: Copied) -> Copied:

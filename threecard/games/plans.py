@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from threecard.cards import limits
@@ -21,16 +22,16 @@ from threecard.games.table.game import TableGame
 from threecard.games.table.responses import check_name, sideshow_outcome
 from threecard.games.table.settings import (
     MAX_CHIPS,
-    TABLE_SETTINGS,
     cards_per_round,
     check_settings,
+    optional_settings,
     play_named,
 )
-from threecard.games.views import SeatView
 from threecard.ledger.records import Entry
 from threecard.ledger.texts import SaltedText, text_hash
 
 _CHIPS, _BOOT, _BOOTS_IN_A_POT = 1000, 10, 64
+_DEAL_TIMEOUT = 30
 
 
 class Settings(NamedTuple):
@@ -51,6 +52,9 @@ class Settings(NamedTuple):
     timeout: int | None = None  # Only a table has one.
     wait: int | None = None
     invite_only: bool = False
+    deal_timeout: int | None = None
+    disclose: str | None = None
+    rebuys: bool | None = None
 
 
 class Randomness(NamedTuple):
@@ -99,8 +103,10 @@ class DealtPlan:
     def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
         game = DealtGame(self.setup)
         events: list[Event] = [self.setup]
-        for seat, name in enumerate(names, 1):
-            events += game.make(dealt.PlayerJoined(seat, name))
+        texts = _salted(names, randomness)
+        for seat, each in enumerate(texts, 1):
+            events += game.make(dealt.PlayerJoined(seat, text_hash(each.salt, each.text)))
+        game.attach(texts)
         while game.status == "open":
             if randomness.algorithm == STACKED:
                 events += game.make(dealt.DeckStacked(randomness.cards))
@@ -108,7 +114,7 @@ class DealtPlan:
                 events += game.make(
                     dealt.DeckShuffled(randomness.algorithm, next(randomness.seeds))
                 )
-        return StartedGame(game, encode(events))
+        return StartedGame(game, encode(events), texts)
 
 
 class TablePlan:
@@ -125,13 +131,23 @@ class TablePlan:
         )
         boot = _BOOT if settings.boot is None else settings.boot
         limits.check_number(boot, range(1, MAX_CHIPS + 1), "boot")
-        usual = {"chips": _CHIPS, "boot": boot, "pot_limit": _BOOTS_IN_A_POT * boot, "pays": PAYS}
-        extra: dict[str, Any] = {field: usual[field] for field in play.SETTINGS}
-        for field in ("chips", "boot", "pot_limit"):
-            if (value := getattr(settings, field)) is not None:
-                extra[field] = value
-        if settings.timeout is not None:
-            extra |= {field: getattr(settings, field) for field in TABLE_SETTINGS}
+        is_table = settings.timeout is not None
+        usual = {
+            "chips": _CHIPS,
+            "boot": boot,
+            "pot_limit": _BOOTS_IN_A_POT * boot,
+            "pays": PAYS,
+            "disclose": "end" if is_table and "boot" in play.SETTINGS else "round",
+            "deal_timeout": min(_DEAL_TIMEOUT, settings.timeout or 0),
+            "rebuys": True,
+            "invite_only": False,
+        }
+        extra: dict[str, Any] = {key: usual.get(key) for key in optional_settings(play, is_table)}
+        for key in ("timeout", "wait", *usual):
+            # To say no to what this game never has is no mistake.
+            given = getattr(settings, key, None)
+            if given is not None and (key in extra or given is not False):
+                extra[key] = given
         self.setup = table.GameStarted(
             play=name,
             players=settings.players,
@@ -140,7 +156,7 @@ class TablePlan:
             jokers=settings.jokers,
             rounds=rounds,
             reshuffle=True,
-            table=settings.timeout is not None,
+            table=is_table,
             rules=settings.rules or PRESETS[play.RULES],
             **extra,
         )
@@ -153,17 +169,12 @@ class TablePlan:
         return StartedGame(game, encode([self.setup, *committed]))
 
     def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
-        game, texts = TableGame(self.setup), []
+        game, texts = TableGame(self.setup), _salted(names, randomness)
         made: list[Event] = [self.setup]
-        for player in range(1, self.setup.players + 1):
-            digest = None
-            if names:
-                check_name(names[player - 1], names[: player - 1], "players")
-                text = SaltedText(
-                    game.version + 1, "name", next(randomness.salts), names[player - 1]
-                )
-                texts.append(text)
-                digest = text_hash(text.salt, text.text)
+        for seat, name in enumerate(names):
+            check_name(name, names[:seat], "players")
+        hashes = [text_hash(each.salt, each.text) for each in texts] or [None] * self.setup.players
+        for player, digest in enumerate(hashes, 1):
             made += game.make(table.PlayerJoined(player, digest, bot=True))
         game.attach(texts)
         check_supply(randomness.cards, self.setup.decks, self.setup.jokers)
@@ -173,30 +184,36 @@ class TablePlan:
                 seat = game.able[len(game.wagers)]
                 wager = sensible_wager(seat.chips)
                 made += game.make(table.WagerPlaced(seat.player, game.number, *wager))
-            deck, cards = _next_deck(game, randomness, stacked)
-            hands = game.hands_from(cards)
+            deck, hands = _next_deck(game, randomness, stacked)
             while game.due != "deck":
                 made += game.make(_next_move(game, hands))
             made += game.make(deck)
         return StartedGame(game, encode(made), texts)
 
 
+def _salted(names: Sequence[str], randomness: Randomness) -> list[SaltedText]:
+    """Away from a table, the seats join straight after the first event."""
+    return [SaltedText(n, "name", next(randomness.salts), name) for n, name in enumerate(names, 2)]
+
+
 def _next_deck(
     game: TableGame, randomness: Randomness, stacked: Iterator[str]
-) -> tuple[Event, list[str]]:
+) -> tuple[Event, Hands]:
+    played = game.round
+    assert played
     if randomness.algorithm == STACKED:
-        cards = [card for _, card in zip(range(game.cards_needed), stacked, strict=False)]
-        if len(cards) < game.cards_needed:
+        cards = tuple(islice(stacked, played.cards_needed))
+        if len(cards) < played.cards_needed:
             raise BadInput(
-                f"The deck is too short: round {game.number} needs {game.cards_needed} cards, "
+                f"The deck is too short: round {game.number} needs {played.cards_needed} cards, "
                 f"and has {len(cards)}.",
                 "deck",
             )
-        return table.DeckStacked(tuple(cards)), cards
+        return table.DeckStacked(cards), played.hands_from(cards)
     deck = table.DeckShuffled(randomness.algorithm, next(randomness.seeds))
     if randomness.algorithm == CHOSEN:
-        return deck, chosen_shuffle(game.fresh, int(deck.seed))
-    return deck, game.shuffled_with(deck.seed)
+        return deck, played.hands_from(chosen_shuffle(game.fresh, int(deck.seed)))
+    return deck, game.hands_with(deck.seed)
 
 
 def _next_move(game: TableGame, hands: Hands) -> Event:
@@ -206,7 +223,7 @@ def _next_move(game: TableGame, hands: Hands) -> Event:
     assert played and played.to_act
     player = played.to_act
     hand = list(hands[player]) if player in played.seen else None
-    seen = game.situation(SeatView(player=player, hand=hand))
+    seen = played.situation(player, hand, {})
     action = sensible_action(seen)
     turn = 0 if action == "look" else played.turn
     return table.PlayerActed(player, game.number, turn, action, seen.options[action])
@@ -224,6 +241,4 @@ def plan_for(settings: Settings) -> Plan:
 def _plan(*given: Any) -> Plan:
     settings = Settings(*given)
     is_dealt = settings.play is None and settings.timeout is None
-    if is_dealt and not (settings.rules and settings.rules.lowest_wins):
-        return DealtPlan(settings)
-    return TablePlan(settings)
+    return DealtPlan(settings) if is_dealt else TablePlan(settings)

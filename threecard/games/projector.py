@@ -16,6 +16,7 @@ import msgspec
 from threecard.cards.limits import check_number
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound
 from threecard.games.dealt.game import DealtGame
+from threecard.games.events import FORMAT
 from threecard.games.game import Game
 from threecard.games.table.game import TableGame
 from threecard.games.views import StoredGame
@@ -23,8 +24,6 @@ from threecard.ledger import files
 from threecard.ledger.files import EventLine, LogSource
 from threecard.ledger.records import MAX_NUMBER, EventRow, format_time
 from threecard.ledger.texts import SaltedText
-
-_KINDS: dict[int, type[Game]] = {1: DealtGame, 2: TableGame}
 
 
 def project(
@@ -115,28 +114,30 @@ def _damaged(game_id: int, cause: str) -> CheckFailed:
     )
 
 
-class _Versioned(msgspec.Struct):
-    format: int
+class _Kind(msgspec.Struct):
+    format: int = 0
+    play: Any = msgspec.UNSET
 
 
 @lru_cache(maxsize=64)
-def _format_named(data: str) -> int:
+def _kind_named(data: str) -> _Kind:
     try:
-        return msgspec.json.decode(data, type=_Versioned).format
+        return msgspec.json.decode(data, type=_Kind)
     except (ValueError, msgspec.DecodeError, RecursionError):
-        return 0
+        return _Kind()
 
 
 def kind_of(first: EventRow) -> type[Game]:
-    """A first event that names no known format is left to the dealt game to refuse."""
-    return _KINDS.get(_format_named(first.data) if type(first.data) is str else 0, DealtGame)
+    """A first event that cannot be read is left to the dealt game to refuse."""
+    has_play = type(first.data) is str and _kind_named(first.data).play is not msgspec.UNSET
+    return TableGame if has_play else DealtGame
 
 
 def later_format(first: EventRow) -> int | None:
     """The format that a game's first event names, if it is newer than this release's."""
     if first.type != "GameStarted" or type(first.data) is not str:
         return None
-    return number if max(_KINDS) < (number := _format_named(first.data)) < 2**31 else None
+    return number if FORMAT < (number := _kind_named(first.data).format) < 2**31 else None
 
 
 def _lines_in(source: Any) -> Iterator[tuple[int, files.Line]]:

@@ -5,11 +5,12 @@ from typing import Literal
 from msgspec import Struct
 
 from threecard.cards.rules import Rules
+from threecard.games.events import FORMAT
 
 Status = Literal["open", "ended", "abandoned", "voided"]
 DeckKind = Literal["random", "chosen seed", "stacked", "table"]
 Step = Literal["seat", "commit", "reveal"]
-Phase = Literal["commit", "reveal", "act"]
+Phase = Literal["commit", "reveal", "act", "disclose"]
 
 
 class Action(Struct, frozen=True, gc=False):
@@ -29,13 +30,17 @@ class Pot(Struct, frozen=True):
     chips: int
     paid: dict[int, int]
     contenders: list[int] = []
+    returned: bool = False  # Whether it holds only the chips of the one seat that took it.
 
 
 class RoundResult(Struct, frozen=True):
-    """One scored round. Lists are by seat, with nothing for a seat that took no part."""
+    """One round's result. Lists are by seat, and empty for a seat that took no part.
 
-    hands: list[list[str]]
-    categories: list[str]
+    While it is `sealed`, it has no report, and a hand that was not shown is None.
+    """
+
+    hands: list[list[str] | None]
+    categories: list[str | None]
     winners: list[int]
     report: str
     why: str
@@ -46,6 +51,9 @@ class RoundResult(Struct, frozen=True):
     dealer_category: str | None = None
     actions: list[Action] = []
     pots: list[Pot] = []
+    sealed: bool = False
+    bought: list[int] = []
+    rules: Rules | None = None  # Only at a table whose rules have been changed.
 
 
 class Seated(Struct, frozen=True, gc=False):
@@ -59,6 +67,9 @@ class Seated(Struct, frozen=True, gc=False):
     state: str
     seen: bool
     staked: int  # In the present round.
+    sitting_out: bool = False
+    removing: bool = False  # Whether it is removed for good, or will be after this round.
+    removed_for: str | None = None  # misses, absence, moved or host
 
 
 class Void(Struct, frozen=True):
@@ -95,23 +106,34 @@ class StoredGame(Struct, frozen=True, kw_only=True):
     timeout: int | None
     void: Void | None
     head: str = ""  # The hash of event `seq`.
-    # The rest is null or empty in a game that names no play.
+    format: int = FORMAT
+    # The rest is null or empty in a dealt game.
     play: str | None = None
     phase: Phase | None = None
     turn: int | None = None
     seats: list[Seated] = []
     chips: list[int] = []
+    bought: list[int] = []  # The first chips included.
     pots: list[int] = []
     stake: int | None = None
     actions: list[Action] = []
     options: dict[str, int] = {}  # Of the seat in turn.
     called_off: list[int] = []
+    withheld: dict[int, list[int]] = {}  # By round, the seats that did not reveal.
+    sealed: int = 0  # How many rounds have not been disclosed.
+    disclose: str | None = None
+    rebuys: bool = False
+    deal_timeout: int | None = None
+    next_rules: Rules | None = None  # The host's choice for the rounds after this one.
     starting_chips: int | None = None
     boot: int | None = None
     pot_limit: int | None = None
     wait: int | None = None
     invite_only: bool = False
-    invitation: str | None = None  # Only in the answer that opens the table.
+    # These two are only in the answer that opens the table.
+    invitation: str | None = None
+    host_token: str | None = None
+    paused: bool = False
     closing: bool = False
     ending: str | None = None
 

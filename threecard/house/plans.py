@@ -14,9 +14,7 @@ from threecard.cards.shuffles import CHOSEN, MAX_CHOSEN_SEED, SECRET, read_chose
 from threecard.errors import BadInput
 from threecard.games.game import STACKED
 from threecard.games.plans import Plan, Randomness, Settings, StartedGame, plan_for
-from threecard.house import clock
 from threecard.ledger.texts import SALT_BYTES
-from threecard.store.new_games import NewGames
 from threecard.text import quoted
 
 _SALTS = iter(partial(os.urandom, SALT_BYTES), None)
@@ -44,6 +42,9 @@ class TableTerms(NamedTuple):
     timeout: int | None
     wait: int | None = None
     invite_only: bool = False
+    deal_timeout: int | None = None
+    disclose: str | None = None
+    rebuys: bool | None = None
 
 
 class Run(NamedTuple):
@@ -64,16 +65,6 @@ class Run(NamedTuple):
     def play(self, games_before: int = 0) -> StartedGame:
         """One game, in memory."""
         return self.plan.play_out(self.names, self._randomness(games_before))
-
-    def play_some(self, in_all: int, most: int, first_id: int, games_before: int) -> NewGames:
-        """The next games of a run whose first one is expected to get `first_id`."""
-        games = NewGames(first_id + games_before, clock.now())
-        for number in range(games_before, min(games_before + most, in_all)):
-            # A game that ends early leaves chosen seeds unused, and the next must not take them.
-            if number == games_before or isinstance(self.source, int):
-                randomness = self._randomness(number)
-            games.add(self.plan.play_out(self.names, randomness))
-        return games
 
 
 def plan_games(

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from threecard.cards import limits, shuffles
+from threecard.cards import shuffles
 from threecard.cards.card import check_supply
 from threecard.cards.deck import STACKED_IS_NEVER_SHUFFLED
 from threecard.cards.showdown import best_seats, show_down
 from threecard.errors import BadInput, Conflict
-from threecard.games.commands import Close, Command, Context, Expire, VoidGame
+from threecard.games.commands import Abandon, Close, Command, Context, Expire, VoidGame
 from threecard.games.dealt.events import (
     CardDealt,
     DeckShuffled,
@@ -23,7 +23,8 @@ from threecard.games.dealt.events import (
     SeedRevealed,
 )
 from threecard.games.events import HOUSE, Event, check_hex
-from threecard.games.game import Append
+from threecard.games.game import Append, void_texts
+from threecard.ledger.texts import text_hash
 from threecard.text import listed, quoted
 
 if TYPE_CHECKING:
@@ -44,12 +45,15 @@ def decide(game: "DealtGame", move: Event) -> list[Event]:
 def respond(game: "DealtGame", command: Command, context: Context) -> Append:
     """A stored game can be voided, and a table that format 1 left open can only be ended."""
     if isinstance(command, VoidGame):
-        by = limits.clean_text(command.by, "by")
-        reason = limits.clean_text(command.reason, "reason", limits.MAX_REASON)
-        return Append(game.make(GameVoided(by, reason)))
+        texts = void_texts(game.version + 1, command, context)
+        if game.format == 1:
+            return Append(game.make(GameVoided(*(each.text for each in texts))))
+        events = game.make(GameVoided(*(text_hash(each.salt, each.text) for each in texts)))
+        game.attach(texts)
+        return Append(events, texts)
     if isinstance(command, Expire) and game.status != "open":
         return Append([])
-    if isinstance(command, Close | Expire):
+    if isinstance(command, Abandon | Close | Expire):
         return Append(game.make(GameAbandoned(game.waiting_for, context.seed)))
     raise Conflict("This game takes no moves. If it is a table of format 1, open another.")
 
@@ -62,21 +66,20 @@ def _out_of_turn(game: "DealtGame") -> Conflict:
         return Conflict(f"The table is waiting for {who} to {action}.")
     if game.setup.table and HOUSE not in game.commitments:
         return Conflict("The house's commitment is due.")
-    if 0 < len(game.names) < game.setup.players:
-        return Conflict(f"The name of player {len(game.names) + 1} is due.")
+    if 0 < len(game.joined) < game.setup.players:
+        return Conflict(f"The name of player {len(game.joined) + 1} is due.")
     return Conflict("A deck is due.")
 
 
 def _join(game: "DealtGame", move: PlayerJoined) -> list[Event]:
-    seat = len(game.names) + 1
+    seat = len(game.joined) + 1
     if seat > game.setup.players:
         raise Conflict("Every seat is taken.")
     if not (game.at_rest if game.setup.table else game.algorithm is None):
         raise _out_of_turn(game)
     if move.player != seat:
         raise Conflict(f"The next seat is {seat}.")
-    limits.check_text(move.name, "name")
-    if move.name in game.names:
+    if game.format == 1 and move.name in game.names:
         raise Conflict(f"The name {quoted(move.name)} is taken in this game.")
     return [move]
 
@@ -87,7 +90,7 @@ def _commit(game: "DealtGame", move: SeedCommitted) -> list[Event]:
         raise Conflict(f"Player {move.player} has already committed in this round.")
     if not game.setup.table or (move.player != HOUSE and not game.at_rest):
         raise _out_of_turn(game)
-    if not HOUSE <= move.player <= len(game.names):
+    if not HOUSE <= move.player <= len(game.joined):
         raise Conflict(f"No one sits in seat {move.player}.")
     return [move]
 
@@ -110,7 +113,7 @@ def _shuffle(game: "DealtGame", move: DeckShuffled) -> list[Event]:
             raise _out_of_turn(game)
         _check_commitment(game, HOUSE, move.seed)
         seeds += (seed for _, seed in sorted(game.reveals.items()))
-    elif 0 < len(game.names) < setup.players:
+    elif 0 < len(game.joined) < setup.players:
         raise _out_of_turn(game)
 
     rounds = min(layout.rounds_per_shuffle, setup.rounds - len(game.rounds))
@@ -138,7 +141,7 @@ def _stack(game: "DealtGame", move: DeckStacked) -> list[Event]:
         raise BadInput(STACKED_IS_NEVER_SHUFFLED, "reshuffle")
     if game.algorithm is not None:
         raise BadInput(f"This game shuffles with {game.algorithm}.")
-    if 0 < len(game.names) < setup.players:
+    if 0 < len(game.joined) < setup.players:
         raise _out_of_turn(game)
     check_supply(move.cards, setup.decks, setup.jokers)
     if len(move.cards) < (needed := setup.rounds * game.layout.cards_per_round):
@@ -181,8 +184,6 @@ def _abandon(game: "DealtGame", move: GameAbandoned) -> list[Event]:
 
 
 def _void(game: "DealtGame", move: GameVoided) -> list[Event]:
-    limits.check_text(move.by, "by")
-    limits.check_text(move.reason, "reason", limits.MAX_REASON)
     if game.status == "open":
         raise Conflict("The game is still open; it can be voided once it has ended.")
     if game.status == "voided":

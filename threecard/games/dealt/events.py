@@ -1,13 +1,11 @@
-"""The events of log format 1."""
+"""The events of a dealt game. Only format 1's tables have commitments and abandonment."""
 
 from typing import ClassVar
 
 from msgspec import UNSET, UnsetType
 
 from threecard.cards.rules import Rules
-from threecard.games.events import Event, decoder_of
-
-FORMAT = 1
+from threecard.games.events import FORMAT, Event, decoder_of
 
 
 class DealtEvent(Event, frozen=True):
@@ -30,10 +28,10 @@ class GameStarted(DealtEvent, frozen=True, kw_only=True):
 
 
 class PlayerJoined(DealtEvent, frozen=True):
-    recurs: ClassVar[bool] = True
+    text_fields = ("name",)
 
     player: int
-    name: str
+    name: str  # A text's hash; in format 1, the text itself.
 
 
 class SeedCommitted(DealtEvent, frozen=True):
@@ -81,6 +79,8 @@ class GameAbandoned(DealtEvent, frozen=True):
 
 
 class GameVoided(DealtEvent, frozen=True):
+    text_fields = ("by", "reason")
+
     by: str
     reason: str
 

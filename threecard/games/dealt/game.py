@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 from msgspec import UNSET
@@ -13,10 +14,9 @@ from threecard.cards.showdown import Layout, best_seats, explain, show_down
 from threecard.cards.shuffles import CHOSEN
 from threecard.errors import BadInput, Conflict
 from threecard.games.commands import Command, Context, Outages
-from threecard.games.dealt import events, telling
+from threecard.games.dealt import events
 from threecard.games.dealt.decide import decide, respond
 from threecard.games.dealt.events import (
-    FORMAT,
     CardDealt,
     DeckShuffled,
     DeckStacked,
@@ -29,21 +29,31 @@ from threecard.games.dealt.events import (
     SeedCommitted,
     SeedRevealed,
 )
-from threecard.games.events import HOUSE, Event
+from threecard.games.events import FORMAT, HOUSE, Event
 from threecard.games.game import STACKED, Append, Game, Hands
-from threecard.games.moments import Line
-from threecard.games.read_models import GameRow, Listing, SeatRow, Standing, spaced, unnamed
-from threecard.games.views import RoundResult, Step, StoredGame, Void
+from threecard.games.read_models import (
+    APART,
+    TOGETHER,
+    GameRow,
+    Listing,
+    ResultRow,
+    SeatRow,
+    spaced,
+    unnamed,
+)
+from threecard.games.views import RoundResult, Step, StoredGame
 from threecard.ledger.records import EventRow, format_time
 
 
 @lru_cache(maxsize=32)
 def prepare(setup: GameStarted) -> tuple[Layout, Judge]:
     """Check a game's settings, and work out what follows from them."""
-    if setup.format != FORMAT:
-        raise BadInput(f"The format must be {FORMAT}.", "format")
-    if setup.rules.lowest_wins:
+    if setup.format not in (1, FORMAT):
+        raise BadInput(f"A dealt game has format 1 or {FORMAT}.", "format")
+    if setup.format == 1 and setup.rules.lowest_wins:
         raise BadInput("Format 1 has no lowest_wins.", "rules")
+    if setup.format != 1 and setup.table:
+        raise BadInput("A table names its play.", "play")
     layout = Layout(setup.players, setup.hand_size, setup.decks, setup.jokers, setup.reshuffle)
     limits.check_rounds(setup.rounds, layout.cards_per_round)
     if setup.table:
@@ -58,18 +68,16 @@ def prepare(setup: GameStarted) -> tuple[Layout, Judge]:
 class DealtGame(Game):
     """What a game's events say so far. Whether they were allowed is for `decide` to say."""
 
-    format = FORMAT
     decode = staticmethod(events.decode)
     setup: GameStarted
     ending: GameEnded | GameAbandoned | None = None
-    void: GameVoided | None = None
 
     def __init__(self, setup: Event, origin: str = "") -> None:
         if type(setup) is not GameStarted:
             raise Conflict("A game begins with GameStarted.")
-        self.setup = setup
+        self.setup, self.format = setup, setup.format
         self.layout, self.judge = prepare(setup)
-        self.names: list[str] = []
+        self.joined: list[int] = []  # The number of each seat's PlayerJoined.
         self.seeds: dict[str, None] = {}  # The house's, in order.
         self.commitments: dict[int, str] = {}  # This round's, by player.
         self.reveals: dict[int, str] = {}
@@ -95,6 +103,7 @@ class DealtGame(Game):
         """Apply events in order. One that cannot be applied raises Conflict."""
         seats = self.layout.seats
         for event in happened:
+            self.version += 1
             if type(event) is CardDealt:
                 turn = len(self.dealt)
                 if turn == len(seats) or event.player != seats[turn] or event.card not in CARDS:
@@ -102,16 +111,29 @@ class DealtGame(Game):
                 self.dealt.append(event.card)
             else:
                 _APPLY[type(event)](self, event)
-            self.version += 1
 
     def _started(self, _: GameStarted) -> None:
         raise Conflict("The game has already started.")
 
     def _joined(self, event: PlayerJoined) -> None:
-        if len(self.names) == self.setup.players:
+        if len(self.joined) == self.setup.players:
             raise Conflict("Every seat is taken.")
-        limits.check_text(event.name, "name")
-        self.names.append(event.name)
+        self._hold_texts(event)
+        self.joined.append(self.version)
+
+    def _hold_texts(self, event: Event) -> None:
+        if self.format > 1:
+            self.hold_hashes(event)
+            return
+        for field in event.text_fields:
+            longest = limits.MAX_REASON if field == "reason" else limits.MAX_NAME
+            limits.check_text(text := getattr(event, field), field, longest)
+            self.texts = {**self.texts, (self.version, field): text}
+
+    @property
+    def names(self) -> list[str]:
+        joined = enumerate(self.joined, 1)
+        return [self.texts.get((seq, "name")) or unnamed(seat) for seat, seq in joined]
 
     def _committed(self, event: SeedCommitted) -> None:
         self.commitments[event.player] = event.commitment
@@ -147,7 +169,8 @@ class DealtGame(Game):
         self.lost_seed = event.seed is None
 
     def _voided(self, event: GameVoided) -> None:
-        self.status, self.void = "voided", event
+        self._hold_texts(event)
+        self.status, self.voided_in = "voided", self.version
 
     @property
     def at_rest(self) -> bool:
@@ -159,13 +182,13 @@ class DealtGame(Game):
     @property
     def step(self) -> Step:
         """What a table waits for, or was waiting for when it was abandoned."""
-        if len(self.names) < self.setup.players:
+        if len(self.joined) < self.setup.players:
             return "seat"
         return "commit" if len(self.commitments) <= self.setup.players else "reveal"
 
     @property
     def waiting_for(self) -> tuple[int, ...]:
-        seated = range(len(self.names) + 1)
+        seated = range(len(self.joined) + 1)
         done = {"seat": seated, "commit": self.commitments, "reveal": self.reveals}[self.step]
         return tuple(seat for seat in range(1, self.setup.players + 1) if seat not in done)
 
@@ -205,7 +228,7 @@ class DealtGame(Game):
             started=format_time(self.started_at),
             seq=self.version,
             players=setup.players,
-            names=list(self.names),
+            names=self.names,
             rules=setup.rules,
             hand_size=setup.hand_size,
             decks=setup.decks,
@@ -222,12 +245,10 @@ class DealtGame(Game):
             waiting_for=list(self.waiting_for) if waiting else [],
             deadline=format_time(deadline) if deadline else None,
             timeout=setup.timeout if isinstance(setup.timeout, int) else None,
-            void=Void(self.void.by, self.void.reason) if self.void else None,
+            void=self.void,
+            format=self.format,
             head=self.head.hex() if type(self.head) is bytes else "",
         )
-
-    def tell(self, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
-        return telling.tell(self, told)
 
     def listing(self) -> Listing:
         game_id, ending = self.game_id, self.ending
@@ -243,29 +264,22 @@ class DealtGame(Game):
             spaced(ending.winners) if type(ending) is GameEnded else "",
             self.deadline(),
         )
-        seats = [SeatRow(game_id, *seat) for seat in enumerate(self.names, 1)] if self.names else ()
-        return Listing((row,), seats)
+        if not (self.joined or any(self.ties)):
+            return Listing((row,))
+        seats = [SeatRow(game_id, *seat) for seat in enumerate(self.names, 1)]
+        return Listing((row,), seats, results=list(self._results()) if self.rounds else ())
 
-    def standings(self) -> tuple[Standing, ...]:
-        if not self.rounds or self.status == "voided":
-            return ()
-        return _standings(len(self.rounds), tuple(self.names), tuple(self.wins), tuple(self.ties))
+    def _results(self) -> Iterator[ResultRow]:
+        seats = zip_longest(self.wins, self.ties, self.names, self.joined)
+        for seat, (won, tied, name, seq) in enumerate(seats, 1):
+            score = won - tied, tied, len(self.rounds) - won, 0
+            counted = APART if self.is_erased(seq, "name") else TOGETHER
+            yield ResultRow(self.game_id, seat, "", 0, *score, name or unnamed(seat), 0, counted)
 
     def shuffles(self) -> Iterator[Sequence[Hands]]:
         seats, per_deck = self.setup.players, self.layout.rounds_per_shuffle
         rounds = [{n + 1: cards[n::seats] for n in range(seats)} for cards in self.rounds]
         return (rounds[first : first + per_deck] for first in range(0, len(rounds), per_deck))
-
-
-@lru_cache(maxsize=256)
-def _standings(
-    rounds: int, names: tuple[str, ...], wins: tuple[int, ...], ties: tuple[int, ...]
-) -> tuple[Standing, ...]:
-    named = (*names, *map(unnamed, range(len(names) + 1, len(wins) + 1)))
-    return tuple(
-        Standing(name, None, won - tied, tied, rounds - won, 0)
-        for name, won, tied in zip(named, wins, ties, strict=True)
-    )
 
 
 _APPLY: dict[type[Event], Callable[[DealtGame, Any], None]] = {

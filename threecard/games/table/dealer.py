@@ -1,7 +1,6 @@
 """A round of Three Card Poker: each seat folds or plays against the dealer."""
 
 from threecard.cards.dealer_pays import PAYS, gain, qualifies
-from threecard.cards.ranking import Judge
 from threecard.games.events import HOUSE
 from threecard.games.table.events import GameStarted
 from threecard.games.table.showdown import Outcome, ShowdownRound, Strengths
@@ -19,7 +18,7 @@ class DealerRound(ShowdownRound):
         """The least ante, and as much again to play."""
         return 2
 
-    def _open(self, number: int) -> None:
+    def _open(self, first: int) -> None:
         self.order = (*self.players, HOUSE)
         self.seen.update(self.players)
         for seat in self.players:
@@ -60,7 +59,7 @@ class DealerRound(ShowdownRound):
         }
         return Outcome(tuple(seat for seat in self.players if gains[seat] > 0), gains)
 
-    def why(self, strengths: Strengths, judge: Judge) -> str:
+    def why(self, strengths: Strengths) -> str:
         dealer = strengths[HOUSE]
         verdict = "qualifies" if qualifies(dealer) else "does not qualify"
         return f"the dealer has {dealer.phrase}, and {verdict}"

@@ -22,7 +22,7 @@ from threecard.ledger.signatures import is_signed
 Moves = Mapping[type[Event], Callable[[TableState, Any], None]]
 
 _AWAY: Moves = {PlayerActed: player_moves.act}
-_AT_A_TABLE: Moves = {
+_IN_FORMAT_2: Moves = {
     PlayerJoined: player_moves.join,
     events.SeedCommitted: player_moves.commit,
     SeedRevealed: player_moves.reveal,
@@ -32,11 +32,28 @@ _AT_A_TABLE: Moves = {
     events.CloseRequested: house_moves.close,
     events.GameAbandoned: house_moves.abandon,
 }
+_AT_A_TABLE: Moves = {
+    **_IN_FORMAT_2,
+    events.ChipsBought: player_moves.buy,
+    events.PlayerSatOut: player_moves.sit_out,
+    events.PlayerReturned: player_moves.come_back,
+    events.PlayerRemoved: house_moves.give_way,
+    events.RemovalRequested: house_moves.request_removal,
+    events.TablePaused: house_moves.pause,
+    events.TableResumed: house_moves.resume,
+    events.RulesChanged: house_moves.change_rules,
+    events.PlayStopped: house_moves.stop,
+}
+_DISCLOSING: Moves = {
+    events.DeckShuffled: house_moves.disclose,
+    events.GameAbandoned: house_moves.abandon,
+}
 _WHEN_DUE: Mapping[Due, tuple[str, Moves]] = {
     "commitment": ("The house's commitment", {events.SeedCommitted: house_moves.commit}),
     "player": ("A player", {PlayerJoined: player_moves.join}),
     "wager": ("A wager", {events.WagerPlaced: player_moves.wager}),
     "loser": ("The sideshow's loser", {events.SideshowSettled: house_moves.name_loser}),
+    "hand": ("A shown hand", {events.HandShown: house_moves.show_hand}),
     "call-off": ("RoundCalledOff", {events.RoundCalledOff: house_moves.call_off}),
     "deck": (
         "A deck",
@@ -53,9 +70,7 @@ def decide(game: TableState, move: Event, trusted: bool = False) -> list[Event]:
         return game.emitted
     if game.status != "open":
         raise Conflict(f"The game is over ({game.status}).")
-    due, moves = "A player's move", _AT_A_TABLE if game.setup.table else _AWAY
-    if game.due:
-        due, moves = _WHEN_DUE[game.due]
+    due, moves = _next_moves(game)
     if type(move) not in moves:
         raise Conflict(f"{due} is due.")
     # The signature is judged after the rules, so that a stale move is called stale, and cheaply.
@@ -63,9 +78,20 @@ def decide(game: TableState, move: Event, trusted: bool = False) -> list[Event]:
     moves[type(move)](game, move)
     if isinstance(move, Signed):
         _check_signature(game, move, fresh_from, trusted)
+        game.mover = move.player
         if move.signature is not UNSET:
             game.change_seat(move.player, signed=seq)
     return game.emitted
+
+
+def _next_moves(game: TableState) -> tuple[str, Moves]:
+    if game.due:
+        return _WHEN_DUE[game.due]
+    if game.phase == "disclose":
+        return "Play is over, and the disclosure of its sealed rounds", _DISCLOSING
+    if not game.setup.table:
+        return "A player's move", _AWAY
+    return "A player's move", _AT_A_TABLE if game.format >= 3 else _IN_FORMAT_2
 
 
 def _fresh_from(game: TableState, move: Event) -> range:

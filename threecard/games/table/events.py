@@ -11,9 +11,7 @@ from msgspec import UNSET, UnsetType
 
 from threecard.cards.dealer_pays import Pays
 from threecard.cards.rules import Rules
-from threecard.games.events import Event, canonical_json, decoder_of
-
-FORMAT = 2
+from threecard.games.events import FORMAT, Event, canonical_json, decoder_of
 
 
 class TableEvent(Event, frozen=True):
@@ -31,16 +29,21 @@ class GameStarted(TableEvent, frozen=True, kw_only=True):
     reshuffle: bool
     table: bool
     rules: Rules
+    disclose: str | UnsetType = UNSET
     timeout: int | UnsetType = UNSET
+    deal_timeout: int | UnsetType = UNSET
     wait: int | UnsetType = UNSET
     invite_only: bool | UnsetType = UNSET
     chips: int | UnsetType = UNSET
+    rebuys: bool | UnsetType = UNSET
     boot: int | UnsetType = UNSET
     pot_limit: int | UnsetType = UNSET
     pays: Pays | UnsetType = UNSET
 
 
 class PlayerJoined(TableEvent, frozen=True):
+    text_fields = ("name",)
+
     player: int
     name: str | None
     bot: bool
@@ -100,6 +103,28 @@ class PlayerLeft(TableEvent, frozen=True):
     signature: str | UnsetType = UNSET
 
 
+class PlayerReturned(TableEvent, frozen=True):
+    player: int
+    round: int
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class PlayerSatOut(TableEvent, frozen=True):
+    player: int
+    round: int
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
+class ChipsBought(TableEvent, frozen=True):
+    player: int
+    round: int
+    amount: int
+    seen: str | UnsetType = UNSET
+    signature: str | UnsetType = UNSET
+
+
 class DeadlineMissed(TableEvent, frozen=True):
     round: int
     waiting_for: tuple[int, ...]
@@ -107,11 +132,23 @@ class DeadlineMissed(TableEvent, frozen=True):
 
 class PlayerRemoved(TableEvent, frozen=True):
     player: int
+    reason: str | UnsetType = UNSET
 
 
 class RoundCalledOff(TableEvent, frozen=True):
     round: int
     seed: str
+
+
+class HandShown(TableEvent, frozen=True):
+    player: int
+    cards: tuple[str, ...]
+
+
+class RoundSettled(TableEvent, frozen=True):
+    round: int
+    winners: tuple[int, ...]
+    gains: tuple[int, ...]
 
 
 class DeckShuffled(TableEvent, frozen=True):
@@ -141,11 +178,32 @@ class CloseRequested(TableEvent, frozen=True):
     pass
 
 
+class TablePaused(TableEvent, frozen=True):
+    pass
+
+
+class TableResumed(TableEvent, frozen=True):
+    pass
+
+
+class RemovalRequested(TableEvent, frozen=True):
+    player: int
+
+
+class RulesChanged(TableEvent, frozen=True):
+    rules: Rules
+
+
+class PlayStopped(TableEvent, frozen=True):
+    reason: str
+
+
 class GameEnded(TableEvent, frozen=True):
     reason: str
     wins: tuple[int, ...]
     winners: tuple[int, ...]
     chips: tuple[int, ...] | UnsetType = UNSET
+    bought: tuple[int, ...] | UnsetType = UNSET
 
 
 class GameAbandoned(TableEvent, frozen=True):
@@ -154,11 +212,22 @@ class GameAbandoned(TableEvent, frozen=True):
 
 
 class GameVoided(TableEvent, frozen=True):
+    text_fields = ("by", "reason")
+
     by: str
     reason: str
 
 
-Signed = PlayerJoined | SeedCommitted | SeedRevealed | PlayerActed | PlayerLeft
+Signed = (
+    PlayerJoined
+    | SeedCommitted
+    | SeedRevealed
+    | PlayerActed
+    | ChipsBought
+    | PlayerSatOut
+    | PlayerLeft
+    | PlayerReturned
+)
 
 decode = decoder_of(TableEvent)
 

@@ -1,33 +1,32 @@
 """The game with a play, as the house, the audit and a player's client use it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from threecard.errors import Conflict
 from threecard.games.commands import Command, Context, Outages, PlayerCommand
 from threecard.games.events import HOUSE, Event, encode
 from threecard.games.game import Append, Hands, Lapse
-from threecard.games.moments import Line
 from threecard.games.read_models import (
+    APART,
+    TOGETHER,
+    UNDISCLOSED,
     GameRow,
     Listing,
     PlayRow,
     ResultRow,
     SeatRow,
-    Standing,
     spaced,
 )
 from threecard.games.table import events, responses, visibility
 from threecard.games.table.decide import decide
 from threecard.games.table.events import hand_message, move_message
 from threecard.games.table.player_moves import checked_wager
-from threecard.games.table.state import EndOfEvents, ScoredRound, SeatState, TableState
-from threecard.games.table.telling import Teller
-from threecard.games.views import Phase, SeatView, Situation, StoredGame
+from threecard.games.table.state import EndOfEvents, SeatState, SettledRound, TableState
+from threecard.games.views import SeatView, Situation, StoredGame
 from threecard.ledger.records import EventRow, entry_of, format_time
 
 
 class TableGame(TableState):
-    format = events.FORMAT
     hides_cards = has_brief_answers = True
     decode = staticmethod(events.decode)
 
@@ -53,14 +52,12 @@ class TableGame(TableState):
                 stamped = done
         self.stop_after = 0
 
-    @staticmethod
-    def hashes_in(event: Event) -> Mapping[str, str]:
-        if type(event) is events.GameVoided:
-            return {"by": event.by, "reason": event.reason}
-        return {"name": event.name} if type(event) is events.PlayerJoined and event.name else {}
-
     def respond(self, command: Command, context: Context) -> Append:
         return responses.respond(self, command, context)
+
+    def check_move(self, move: PlayerCommand) -> None:
+        """Raise what the house would, if this move is not allowed now. Nothing changes."""
+        self.copy().make(responses.event_for(self, move))
 
     def to_sign(self, move: PlayerCommand) -> bytes:
         return move_message(self.origin, self.game_id, responses.event_for(self, move))
@@ -76,26 +73,38 @@ class TableGame(TableState):
 
     @property
     def house_commitment(self) -> str | None:
-        return self.commitments.get(HOUSE) if self.status == "open" else None
+        if self.status != "open":
+            return None
+        seal = self.history[-self.sealed_rounds].seal if self.phase == "disclose" else None
+        return seal.commitment if seal else self.commitments.get(HOUSE)
+
+    @property
+    def kept_commitments(self) -> list[str]:
+        """To every seed that the house must still keep."""
+        sealed = [each.seal.commitment for each in self.history if each.seal]
+        now = [self.commitments[HOUSE]] if HOUSE in self.commitments else []
+        return sealed + now if self.status == "open" else []
 
     def deadline(self, outages: Outages = ()) -> int | None:
-        lacks_players = self.phase == "commit" and len(self.committed) < self.enough
-        since = self.phase_started if lacks_players else self.clock_started
-        if self.status != "open" or since is None or not format_time(since):
+        setup = self.setup
+        if self.status != "open" or not format_time(self.last_event_at):
             return None
-        deadline = since + 1000 * ((self.setup.wait if lacks_players else self.setup.timeout) or 0)
+        if self.phase == "disclose":
+            return self.last_event_at
+        if self.paused_since is not None:
+            return self.paused_since + responses.PAUSES_IN_ALL - self.paused_for
+        since, seconds = self.clock_started, setup.timeout
+        if self.phase == "commit" and len(self.committed) < self.enough:
+            since, seconds = self.phase_started, setup.wait
+        elif self.phase != "act":
+            seconds = setup.deal_timeout or seconds
+        if since is None or not format_time(since):
+            return None
+        deadline = since + 1000 * (seconds or 0)
         for down, up in outages:
             if down < deadline and since < up:
                 deadline += up - max(down, since)
         return deadline
-
-    def awaits(self, player: int) -> Phase | None:
-        if self.status != "open":
-            return None
-        if self.phase == "commit":  # A seat that sits out comes back by committing.
-            can_pay = any(seat.player == player for seat in self.able)
-            return "commit" if can_pay and player not in self.commitments else None
-        return self.phase if player in self.waiting_for else None
 
     def view(self, from_round: int = 1, outages: Outages = ()) -> StoredGame:
         return visibility.public_view(self, from_round, self.deadline(outages))
@@ -111,10 +120,10 @@ class TableGame(TableState):
         checked_wager(self.seats[player - 1], ante, pair_plus)
 
     def situation(self, seat: SeatView) -> Situation:
-        return visibility.situation(self, seat)
-
-    def tell(self, told: Iterable[Event]) -> Iterator[tuple[int, list[Line]]]:
-        return Teller(self).tell(told)
+        """Only the cards are taken from `seat`; the rest is as this game has it."""
+        if self.round is None or seat.player not in self.players:
+            raise Conflict(f"Seat {seat.player} has nothing to decide now.")
+        return self.round.situation(seat.player, seat.hand, seat.shown)
 
     def listing(self) -> Listing:
         setup, game_id = self.setup, self.game_id
@@ -130,59 +139,70 @@ class TableGame(TableState):
             spaced(self.ending.winners) if self.ending else "",
             self.deadline(),
         )
-        results = [
-            ResultRow(game_id, seat.player, seat.key or "", int(seat.bot), *self._score_of(seat))
-            for seat in self.seats
-        ]
         return Listing(
             games=[row],
             seats=[SeatRow(game_id, seat.player, self.name_of(seat)) for seat in self.seats],
             plays=[PlayRow(game_id, setup.play, len(self.present), int(self.invite_only))],
-            results=results,
+            results=[self._result_row(seat) for seat in self.seats if seat.rounds],
         )
 
-    def standings(self) -> tuple[Standing, ...]:
-        return tuple(
-            Standing(self.name_of(seat), seat.key or "", *self._score_of(seat))
-            for seat in self.seats
-            if seat.rounds and self.status != "voided"
+    def _result_row(self, seat: SeatState) -> ResultRow:
+        # With no key, only a name joins a seat to others, and at a table anyone can type any name.
+        is_anyone = self.is_erased(seat.joined, "name") or (self.setup.table and self.format >= 3)
+        counted = APART if is_anyone and not seat.key else TOGETHER
+        return ResultRow(
+            self.game_id,
+            seat.player,
+            key=seat.key or "",
+            bot=int(seat.bot),
+            wins=seat.wins - seat.ties,
+            ties=seat.ties,
+            losses=seat.rounds - seat.wins,
+            chips=seat.result,
+            name=self.name_of(seat),
+            bought=seat.bought,
+            counted=UNDISCLOSED if self.is_undisclosed else counted,
         )
-
-    def _score_of(self, seat: SeatState) -> tuple[int, int, int, int]:
-        """Rounds won alone, shared and lost, and chips gained."""
-        gained = seat.chips - (self.setup.chips or 0)
-        return seat.wins - seat.ties, seat.ties, seat.rounds - seat.wins, gained
 
     def shuffles(self) -> Iterator[Sequence[Hands]]:
-        return ([scored.hands] for scored in self.history)
+        return ([each.hands] for each in self.history if not each.seal)
 
     def hands_in(self, round_number: int) -> Hands | None:
         later = visibility.rounds_from(self, round_number)
-        return later[0].hands if later and later[0].number == round_number else None
+        is_known = later and later[0].number == round_number and not later[0].seal
+        return later[0].hands if is_known else None
+
+    def hand_of(self, round_number: int, player: int) -> Sequence[str] | None:
+        """Empty if the seat was not dealt in, and None while the log does not say."""
+        later = visibility.rounds_from(self, round_number)
+        if not later or later[0].number != round_number:
+            return None
+        return later[0].hands.get(player, None if player in later[0].played.players else ())
 
     def lapses(self) -> Iterator[Lapse]:
-        for seats in self.called_off.values():
-            yield from (Lapse("called off", player, None) for player in seats)
+        called_off = set(self.called_off)
+        for number, seats in self.withheld.items():
+            for player in seats:
+                yield Lapse("called off" if number in called_off else "withheld", player, None)
         for scored in self.history:
             yield from self._lapses_in(scored)
 
-    def _lapses_in(self, scored: ScoredRound) -> Iterator[Lapse]:
+    def _lapses_in(self, scored: SettledRound) -> Iterator[Lapse]:
         # A removal is played as a leaving, but it is the timeout before it that cost the hand.
         steps = [
             step
             for step in scored.played.steps
-            if step.action != "leave" or self.seats[step.player - 1].gone != "removed"
+            if step.action != "leave" or scored.seats[step.player - 1].gone != "removed"
         ]
         last_of = {step.player: place for place, step in enumerate(steps)}
         for place, step in enumerate(steps):
             if step.action in ("timeout", "leave"):
                 # A timeout may only have refused a sideshow.
                 is_thrown = place == last_of[step.player] and step.player in scored.played.folded
-                hand = scored.hands[step.player] if is_thrown else None
+                hand = scored.hands.get(step.player) if is_thrown else None
                 yield Lapse("leave" if step.action == "leave" else "timeout", step.player, hand)
 
     @property
     def has_unchecked_claim(self) -> bool:
-        is_unscored = self.status == "open" or self.lost_seed
-        steps = self.round.steps if self.round and is_unscored else ()
-        return any(step.action == "lose" for step in steps)
+        played = self.round or self.abandoned_round
+        return played is not None and any(step.action == "lose" for step in played.steps)

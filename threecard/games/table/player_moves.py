@@ -8,9 +8,12 @@ from threecard.errors import BadInput, Conflict
 from threecard.games.events import check_hex
 from threecard.games.table import progress
 from threecard.games.table.events import (
+    ChipsBought,
     PlayerActed,
     PlayerJoined,
     PlayerLeft,
+    PlayerReturned,
+    PlayerSatOut,
     SeedCommitted,
     SeedRevealed,
     Signed,
@@ -35,13 +38,14 @@ def join(game: TableState, move: PlayerJoined) -> None:
             raise BadInput("Only a seat at a table has a key.", "key")
         check_hex(key, "key")
         if any(seat.key == key for seat in game.seats):
-            raise Conflict("This key has already sat at this table.")
+            raise Conflict("This key has already sat at this table. If it left, it can come back.")
     game.emit(move)
-    if move.name is not None:
-        check_hex(move.name, "name's hash")
-        game.text_hashes = {**game.text_hashes, (game.version, "name"): move.name}
-    game.seats.append(SeatState(move.player, game.version, key, move.bot, game.setup.chips or 0))
-    if not game.setup.table and len(game.seats) == game.setup.players:
+    game.hold_hashes(move)
+    chips = game.setup.chips or 0
+    game.seats.append(SeatState(move.player, game.version, key, move.bot, chips, bought=chips))
+    if game.setup.table:
+        game.due = None
+    elif len(game.seats) == game.setup.players:
         progress.open_round(game)
 
 
@@ -51,7 +55,10 @@ def commit(game: TableState, move: SeedCommitted) -> None:
     if game.phase != "commit" or move.player in game.commitments:
         raise not_now(game, move.player, "commit")
     if seat.chips < (price := game.play.price(game.setup)):
-        raise Conflict(f"A round costs {price:,}, and this seat has {counted(seat.chips, 'chip')}.")
+        raise Conflict(
+            f"A round costs {price:,}, and this seat has {counted(seat.chips, 'chip')}. "
+            f"{_allowed(game, move.player)}"
+        )
     if game.play.HAS_DEALER:
         game.wagers[move.player] = checked_wager(seat, move.ante, move.pair_plus)
     elif move.ante is not UNSET or move.pair_plus is not UNSET:
@@ -90,8 +97,7 @@ def reveal(game: TableState, move: SeedRevealed) -> None:
         )
     game.emit(move)
     game.reveals[move.player] = move.seed
-    if not game.waiting_for:
-        progress.begin_acting(game)
+    progress.end_reveal_phase_if_ready(game)
 
 
 def act(game: TableState, move: PlayerActed) -> None:
@@ -123,11 +129,55 @@ def leave(game: TableState, move: PlayerLeft) -> None:
         game.round.leave(move.player)
         progress.follow_turn(game, ended)
     elif game.phase == "commit":
-        game.commitments.pop(move.player, None)
-        game.wagers.pop(move.player, None)
+        progress.withdraw(game, move.player)
         progress.end_commit_phase_if_ready(game)
     elif move.player in game.waiting_for:
-        game.called_off[game.number], game.due = (move.player,), "call-off"
+        progress.withhold(game, (move.player,))
+    elif move.player in game.players:
+        game.out.setdefault(move.player, "leave")
+
+
+def come_back(game: TableState, move: PlayerReturned) -> None:
+    seat = _seat_for(game, move)
+    if not seat.gone:
+        raise not_now(game, move.player, "come back")
+    if len(game.present) == game.setup.players:
+        raise Conflict("Every seat is taken. This seat may come back once another has left.")
+    game.emit(move)
+    game.change_seat(move.player, gone=None, removed_for=None, sitting_out=False, misses=0)
+    game.returns[move.player] = game.returns.get(move.player, 0) + 1
+
+
+def sit_out(game: TableState, move: PlayerSatOut) -> None:
+    if _seat_for(game, move).sitting_out:
+        raise Conflict(f"Seat {move.player} is already sitting out. {_allowed(game, move.player)}")
+    game.emit(move)
+    game.change_seat(move.player, sitting_out=True)
+    progress.end_commit_phase_if_ready(game)
+
+
+def buy(game: TableState, move: ChipsBought) -> None:
+    seat = _seat_for(game, move)
+    if hindrance := _why_not_buy(game, seat):
+        raise Conflict(
+            f"Seat {move.player} cannot buy chips: {hindrance}. {_allowed(game, seat.player)}"
+        )
+    if move.amount != (amount := top_up(game, seat)):
+        raise Conflict(f"This seat can buy {counted(amount, 'chip')}, and no other amount.")
+    game.emit(move)
+    game.change_seat(move.player, chips=seat.chips + amount, bought=seat.bought + amount)
+
+
+def top_up(game: TableState, seat: SeatState) -> int:
+    return (game.setup.chips or 0) - seat.chips
+
+
+def _why_not_buy(game: TableState, seat: SeatState) -> str | None:
+    if not game.setup.rebuys:
+        return "this table has no rebuys"
+    if seat.player in game.players:
+        return "it is in a round, and can buy once that is settled"
+    return None if top_up(game, seat) > 0 else "it has the starting chips or more"
 
 
 def _seat_for(game: TableState, move: Signed | WagerPlaced) -> SeatState:
@@ -135,9 +185,12 @@ def _seat_for(game: TableState, move: Signed | WagerPlaced) -> SeatState:
     if not 1 <= move.player <= len(game.seats):
         raise Conflict(f"No one sits in seat {move.player}.")
     seat = game.seats[move.player - 1]
-    if seat.gone:
+    if seat.gone and seat.barred:
+        how = "moved to another device" if seat.removed_for == "moved" else "is removed for good"
+        raise Conflict(f"Seat {move.player} {how}, and can make no more moves at this table.")
+    if seat.gone and type(move) is not PlayerReturned:
         has_gone = "has left" if seat.gone == "left" else "was removed from"
-        raise Conflict(f"Seat {move.player} {has_gone} this table.")
+        raise Conflict(f"Seat {move.player} {has_gone} this table. It may come back.")
     if move.round != game.number:
         raise Conflict(
             f"The table is in round {game.number}, not round {move.round}. "
@@ -152,11 +205,15 @@ def not_now(game: TableState, player: int, wish: str) -> Conflict:
 
 def _allowed(game: TableState, player: int) -> str:
     """What this seat may do, and whom the table waits for."""
+    seat, seats = game.seats[player - 1], game.waiting_for
+    if seat.gone:
+        return "It may come back."
     options = game.round.options(player) if game.round else {}
     allowed = [f"{action} ({cost:,})" if cost else action for action, cost in options.items()]
-    seats = game.waiting_for
-    if player in seats and not game.round:
+    if not game.round and game.awaits(player):
         allowed.append(game.phase)
+    if not _why_not_buy(game, seat):
+        allowed.append("buy in")
     may = f"It may {listed([*allowed, 'leave'], 'or')}."
     if player in seats:
         return may

@@ -1,9 +1,8 @@
 """A round of Teen Patti or Brag: blind and seen play, shows, sideshows, all-ins and side pots."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
-from threecard.cards.ranking import Judge
 from threecard.games.game import FalseClaim
 from threecard.games.table.events import GameStarted
 from threecard.games.table.showdown import Outcome, ShowdownRound, Strengths, best_of, compare
@@ -17,6 +16,14 @@ class _Sideshow(NamedTuple):
     asked: int
     loser: int
     seq: int
+
+
+class _Layer(NamedTuple):
+    """Chips of one seat that the same seats can win."""
+
+    staker: int
+    chips: int
+    can_win: tuple[int, ...]  # In turn order.
 
 
 def loser_of(payer: int, other: int, strengths: Strengths) -> int:
@@ -39,21 +46,28 @@ class TeenPattiRound(ShowdownRound):
     def price(setup: GameStarted) -> int:
         return setup.boot or 0
 
-    def _open(self, number: int) -> None:
-        first = (number - 1) % len(self.players)
-        self.order = self.players[first:] + self.players[:first]
+    def _open(self, first: int) -> None:
+        place = self.players.index(first)
+        self.order = self.players[place:] + self.players[:place]
         self.stake = self.price(self.setup)
         self._sideshows: list[_Sideshow] = []
+        self._owing: set[int] = set()  # Seats that have not paid since another went all in.
         for seat in self.order:
             self._pay(seat, "boot", self.stake)
-        # For each seat that is all in, how many of the pots it can win.
-        self._all_in = {seat: 1 for seat in self.order if not self.chips[seat]}
-        self._pots = [self.stake * len(self.order), *([0] if self._all_in else [])]
+        self.pot = self.stake * len(self.order)
+        # For each seat that is all in, how many of each seat's chips it can win.
+        self._all_in = {seat: dict(self.staked) for seat in self.order if not self.chips[seat]}
         self._next_after(self.order[-1])
 
     @property
     def pots(self) -> list[int]:
-        return [chips for chips in self._pots if chips]
+        """The main pot, and then any side pots."""
+        if self.setup.format < 3:
+            return [chips for chips, _ in self._pots_of_format_2()]
+        pots: dict[tuple[int, ...], int] = {}
+        for _, chips, can_win in self._layers():
+            pots[can_win] = pots.get(can_win, 0) + chips
+        return [pots[can_win] for can_win in sorted(pots, key=len, reverse=True)]
 
     def asked_by(self, seat: int) -> int | None:
         return self._asking[0] if self._asking and self._asking[1] == seat else None
@@ -68,11 +82,16 @@ class TeenPattiRound(ShowdownRound):
         return [each for each in going_round if not (each in self.folded or each in self._all_in)]
 
     def _is_at_limit(self) -> bool:
-        return sum(self._pots) >= (self.setup.pot_limit or 0)
+        return self.pot >= (self.setup.pot_limit or 0)
+
+    def _goes_on(self, active: Sequence[int]) -> bool:
+        if len(active) == 1 and active[0] in self._owing:
+            return len(self.contenders) > 1 and not self._is_at_limit()
+        return len(active) > 1 and not self._is_at_limit()
 
     def _next_after(self, seat: int) -> None:
         active, self._asking = self._active_after(seat), None
-        self._give_turn(None if len(active) < 2 or self._is_at_limit() else active[0])
+        self._give_turn(active[0] if self._goes_on(active) else None)
 
     def options(self, seat: int) -> dict[str, int]:
         if seat not in self.chips or seat in self.folded or self.to_act is None:
@@ -84,9 +103,10 @@ class TeenPattiRound(ShowdownRound):
             return {"accept": 0, "refuse": 0}
         chips, bet = self.chips[seat], self.stake * (2 if seat in self.seen else 1)
         options |= {"fold": 0, "bet": min(bet, chips)}
+        if len(active := self._active_after(seat)) == 1:  # It can only answer an all-in.
+            return options
         if chips >= 2 * bet:
             options["raise"] = 2 * bet
-        active = self._active_after(seat)
         if len(active) == 2:
             is_seen_against_blind = seat in self.seen and active[0] not in self.seen
             if not is_seen_against_blind and chips >= self.BETS_FOR_A_SHOW * bet:
@@ -99,10 +119,11 @@ class TeenPattiRound(ShowdownRound):
         active = self._active_after(seat)
         against = active[-2] if action in ("show", "sideshow") else self.asked_by(seat)
         self._pay(seat, action, cost, against)
-        self._pots[-1] += cost
-        if cost and not self.chips[seat]:
-            self._all_in[seat] = len(self._pots)
-            self._pots.append(0)
+        if cost:
+            self.pot += cost
+            self._owing.discard(seat)
+            if not self.chips[seat]:
+                self._go_all_in(seat, cost, rivals=active[:-1])
         match action:
             case "look":
                 self.seen.add(seat)
@@ -122,6 +143,13 @@ class TeenPattiRound(ShowdownRound):
             case "refuse":
                 self.pass_turn()
 
+    def _go_all_in(self, seat: int, cost: int, rivals: Sequence[int]) -> None:
+        self._all_in[seat] = reach = dict(self.staked)
+        if self.setup.format >= 3:
+            self._owing.update(rivals)
+            for rival in rivals:
+                reach[rival] += cost
+
     def pass_turn(self) -> None:
         if self._asking:
             self._next_after(self._asking[0])
@@ -132,7 +160,7 @@ class TeenPattiRound(ShowdownRound):
         self.folded.add(seat)
         if self._asking and seat in self._asking:
             self._next_after(self._asking[0])
-        elif seat == self.to_act or len(self._active_after(seat)) < 2:
+        elif seat == self.to_act or not self._goes_on(self._active_after(seat)):
             self._next_after(seat)
 
     def name_loser(self, loser: int, seq: int) -> None:
@@ -146,7 +174,7 @@ class TeenPattiRound(ShowdownRound):
         pairs = ({each.asker, each.asked} for each in self._sideshows)
         return [other for pair in pairs if seat in pair for other in pair - {seat}]
 
-    def settle(self, strengths: Strengths) -> Outcome:
+    def check_claims(self, strengths: Strengths) -> None:
         for asker, asked, loser, seq in self._sideshows:
             if loser != (due := loser_of(asker, asked, strengths)):
                 raise FalseClaim(
@@ -154,33 +182,72 @@ class TeenPattiRound(ShowdownRound):
                     f"that it disclosed, player {due} did.",
                     seq,
                 )
+
+    def settle(self, strengths: Strengths) -> Outcome:
         if self._show:
             loser = loser_of(*self._show, strengths)
             self.steps.append(Action(loser, "lose", against=sum(self._show) - loser))
             self.folded.add(loser)
-        pots = [self._share(place, strengths) for place, chips in enumerate(self._pots) if chips]
-        paid = {seat: sum(pot.paid.get(seat, 0) for pot in pots) for seat in self.players}
-        gains = {seat: paid[seat] - self.staked[seat] for seat in self.players}
-        return Outcome(tuple(seat for seat in self.players if paid[seat]), gains, pots)
+        if self.setup.format < 3:
+            pots = [
+                Pot(chips, _split(chips, best_of(can_win, strengths)), sorted(can_win))
+                for chips, can_win in self._pots_of_format_2()
+            ]
+            claimants = set(self.players)
+        else:
+            pots, claimants = self._award(strengths)
+        paid = dict.fromkeys(self.players, 0)
+        for pot in pots:
+            for seat, chips in pot.paid.items():
+                paid[seat] += chips
+        winners = tuple(seat for seat in self.players if paid[seat] and seat in claimants)
+        return Outcome(winners, {seat: paid[seat] - self.staked[seat] for seat in paid}, pots)
 
-    def _share(self, place: int, strengths: Strengths) -> Pot:
-        can_win = [
-            seat
-            for seat in self.order
-            if seat not in self.folded and place < self._all_in.get(seat, len(self._pots))
-        ]
-        best = best_of(can_win, strengths)
-        share, odd = divmod(self._pots[place], len(best))
-        shares = {seat: share + (index < odd) for index, seat in enumerate(best)}
-        paid = {seat: chips for seat, chips in shares.items() if chips}
-        return Pot(self._pots[place], paid, sorted(can_win))
+    def _layers(self) -> Iterator[_Layer]:
+        still_in = tuple(seat for seat in self.order if seat not in self.folded)
+        for staker, staked in self.staked.items():
+            reach = {seat: caps[staker] for seat, caps in self._all_in.items()}
+            floor = 0
+            for top in sorted({staked, *(cap for cap in reach.values() if cap < staked)}):
+                can_win = tuple(seat for seat in still_in if reach.get(seat, top) >= top)
+                yield _Layer(staker, top - floor, can_win)
+                floor = top
 
-    def why(self, strengths: Strengths, judge: Judge) -> str:
+    def _award(self, strengths: Strengths) -> tuple[list[Pot], set[int]]:
+        """The pots, and the seats that share in a chip that another staked."""
+        by_owners: dict[tuple[int, ...], list[_Layer]] = {}
+        for layer in self._layers():
+            owners = tuple(best_of(layer.can_win, strengths)) or (layer.staker,)
+            by_owners.setdefault(owners, []).append(layer)
+        pots, claimants = [], set[int]()
+        for owners in sorted(by_owners, key=sorted):
+            stakers, sizes, could_win = zip(*by_owners[owners], strict=True)
+            chips, contenders = sum(sizes), sorted(set[int]().union(*could_win))
+            takers = [seat for seat in owners if set(stakers) != {seat}]
+            claimants.update(takers)
+            pots.append(Pot(chips, _split(chips, owners), contenders, returned=not takers))
+        return sorted(pots, key=lambda pot: -len(pot.contenders)), claimants
+
+    def _pots_of_format_2(self) -> Iterator[tuple[int, list[int]]]:
+        """There, each all-in closed the pot as it stood. Gives each size, and who can win it."""
+        can_win, floor = [seat for seat in self.order if seat not in self.folded], 0
+        for seat, staked in (*self._all_in.items(), (None, self.staked)):
+            if (top := sum(staked.values())) > floor:
+                yield top - floor, can_win
+            can_win, floor = [each for each in can_win if each != seat], top
+
+    def why(self, strengths: Strengths) -> str:
         if self._show and len(self.contenders) == 1:
             if strengths[self._show[0]] == strengths[self._show[1]]:
                 return "the hands are equal, so the one who paid for the show loses"
-            return compare(sorted(self._show), strengths, judge)
-        return compare(self.contenders, strengths, judge)
+            return compare(sorted(self._show), strengths, self.judge)
+        return compare(self.contenders, strengths, self.judge)
+
+
+def _split(chips: int, seats: Sequence[int]) -> dict[int, int]:
+    """Odd chips go to the earliest."""
+    share, odd = divmod(chips, len(seats))
+    return {seat: share + (place < odd) for place, seat in enumerate(seats[:chips])}
 
 
 class BragRound(TeenPattiRound):

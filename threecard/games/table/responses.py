@@ -5,51 +5,152 @@ from typing import TypeVar
 
 from msgspec import UNSET, UnsetType
 
-from threecard.cards.limits import MAX_REASON, clean_text
+from threecard.cards.limits import clean_text
 from threecard.cards.shuffles import SECRET, commitment_to
 from threecard.errors import BadInput, Conflict, SeedUnreadable
 from threecard.games import commands
 from threecard.games.commands import Command, Context, PlayerCommand
-from threecard.games.events import HOUSE, Event
-from threecard.games.game import Append, Hands
+from threecard.games.events import FORMAT, HOUSE, Event
+from threecard.games.game import Append, Hands, void_texts
 from threecard.games.table import events
+from threecard.games.table.player_moves import top_up
 from threecard.games.table.pot import loser_of
+from threecard.games.table.progress import ABANDONED
 from threecard.games.table.state import TableState
 from threecard.ledger.texts import SaltedText, text_hash
 from threecard.text import name_key, quoted, shows_something
 
 Value = TypeVar("Value")
 
+# The house's own policy. The log's format does not fix these.
+PAUSES_IN_ALL = 24 * 3_600_000
+_WAIT_FOR_THE_KEY = 24 * 3_600_000  # Before a sealed round that cannot be read is given up.
+_IDLE_TIMEOUTS = 5
+_MOST_RETURNS_IN_A_ROUND = 5
 
-def respond(game: TableState, move: Command, context: Context) -> Append:
-    seq, texts, made = game.version + 1, [], []
-    if isinstance(move, commands.Sit):
-        name, salt = _free_name(game, move), _salt_of(move) or context.salts[0]
-        texts.append(SaltedText(seq, "name", salt, name))
-        made += game.make(event_for(game, move, salt))
-    elif isinstance(move, PlayerCommand):
-        made += game.make(event_for(game, move))
-    elif isinstance(move, commands.VoidGame):
-        texts.append(SaltedText(seq, "by", context.salts[0], clean_text(move.by, "by")))
-        reason = clean_text(move.reason, "reason", MAX_REASON)
-        texts.append(SaltedText(seq, "reason", context.salts[1], reason))
-        made += game.make(events.GameVoided(*(text_hash(t.salt, t.text) for t in texts)))
-    elif isinstance(move, commands.Close):
-        made += game.make(events.CloseRequested())
-    elif isinstance(move, commands.Expire) and (lapse := _lapse(game, move, context)):
-        made += game.make(lapse)
+
+def respond(game: TableState, command: Command, context: Context) -> Append:
+    texts: list[SaltedText] = []
+    made: list[Event] = []
+    move: Event | None
+    if isinstance(command, commands.VoidGame):
+        texts = void_texts(game.version + 1, command, context)
+        move = events.GameVoided(*(text_hash(each.salt, each.text) for each in texts))
+    elif game.format < FORMAT:
+        move = _end_older_table(game, command)
+    elif isinstance(command, commands.Sit):
+        name, salt = _free_name(game, command), _salt_of(command) or context.salts[0]
+        if command.owns_name and (earlier := _seat_to_give_up(game, name)):
+            made += game.make(events.PlayerRemoved(earlier, "moved"))
+        elif absent := _absent_seat(game, context.arrived):
+            made += game.make(events.PlayerRemoved(absent, "absence"))
+        texts = [SaltedText(game.version + 1, "name", salt, name)]
+        move = event_for(game, command, salt)
+    else:
+        move = _move_for(game, command, context)
+    if move:
+        made += game.make(move)
     while not game.at_rest:
         made += game.make(_house_move(game, context))
-    if texts:
-        game.attach(texts)
+    game.attach(texts)
     return Append(made, texts)
+
+
+def _end_older_table(game: TableState, command: Command) -> Event | None:
+    if isinstance(command, commands.Expire) and game.status != "open":
+        return None
+    if game.status == "open" and not isinstance(
+        command, commands.Expire | commands.Close | commands.Abandon
+    ):
+        raise Conflict("This table was opened by an earlier release, and is ending. Open another.")
+    return _end_now(game)
+
+
+def _move_for(game: TableState, command: Command, context: Context) -> Event | None:
+    match command:
+        case commands.Return() if game.returns.get(command.player, 0) >= _MOST_RETURNS_IN_A_ROUND:
+            raise Conflict("This seat has come back too often in this round. It may in the next.")
+        case PlayerCommand():
+            return event_for(game, command)
+        case commands.Close():
+            return events.CloseRequested()
+        case commands.Pause() if game.paused_for >= PAUSES_IN_ALL:
+            raise Conflict("This table has had its 24 hours of pauses. It can play on, or close.")
+        case commands.Pause():
+            return events.TablePaused()
+        case commands.Resume():
+            return events.TableResumed()
+        case commands.Remove():
+            return events.RemovalRequested(command.player)
+        case commands.ChangeRules():
+            return events.RulesChanged(command.rules)
+    if game.status != "open":
+        return None
+    if game.phase == "disclose":
+        return _disclosure(game, context)
+    return _when_due(game, command, context) if type(command) is commands.Expire else _end_now(game)
+
+
+def _end_now(game: TableState) -> Event:
+    return events.CloseRequested() if game.phase == "commit" else _abandonment(game)
+
+
+def _abandonment(game: TableState) -> Event:
+    if game.sealed_rounds:
+        return events.PlayStopped(ABANDONED)
+    return events.GameAbandoned(game.waiting_for, None)
+
+
+def _disclosure(game: TableState, context: Context) -> Event | None:
+    if context.seed is not None:
+        return events.DeckShuffled(SECRET, context.seed)
+    if context.seed_is_gone or context.arrived > game.last_event_at + _WAIT_FOR_THE_KEY:
+        return events.GameAbandoned((), None)
+    return None
+
+
+def _when_due(game: TableState, command: commands.Expire, context: Context) -> Event | None:
+    if context.seed_is_gone:
+        return _abandonment(game)
+    if (deadline := game.deadline(command.outages)) is None or context.arrived < deadline:
+        return None
+    if game.paused:
+        return events.TableResumed()
+    if context.seed is None:
+        return _abandonment(game)
+    return events.DeadlineMissed(game.number, game.waiting_for)
+
+
+def _seat_to_give_up(game: TableState, name: str) -> int | None:
+    """A person's earlier seat. What holds for it holds for them, on whatever device."""
+    people = [seat for seat in game.seats if seat.key or not seat.bot]
+    theirs = [seat for seat in people if game.texts.get((seat.joined, "name")) == name]
+    if not theirs:
+        return None
+    if (seat := theirs[-1]).barred:
+        raise Conflict("The host has removed you from this table.")
+    if seat.result < 0 and not game.setup.rebuys:
+        raise Conflict("You have had a seat here, and this table allows no buying in again.")
+    if seat.player in game.players:
+        raise Conflict("Your other seat is in this round. Sit again when the round is over.")
+    return seat.player
+
+
+def _absent_seat(game: TableState, now: int) -> int | None:
+    """The seat that gives way to a newcomer, if the table is full and one has long been idle."""
+    if game.paused or game.phase == "disclose" or len(game.present) < game.setup.players:
+        return None
+    idle = [seat for seat in game.present if seat.player not in game.players]
+    moved_at, player = min(((seat.moved_at, seat.player) for seat in idle), default=(now, 0))
+    patience = _IDLE_TIMEOUTS * 1000 * (game.setup.timeout or 0)
+    return player if now - max(moved_at, game.resumed_at) >= patience else None
 
 
 def _free_name(game: TableState, move: commands.Sit) -> str:
     if move.play not in (None, game.setup.play):
         raise Conflict(f"This table plays {game.setup.play}, not {quoted(move.play)}.")
     name = clean_text(move.name, "name")
-    check_name(name, (text for (_, field), text in game.texts.items() if field == "name"))
+    check_name(name, () if move.owns_name else game.texts.values())
     return name
 
 
@@ -95,18 +196,17 @@ def event_for(game: TableState, move: PlayerCommand, salt: bytes | None = None) 
                 raise BadInput("turn: every action but a look names its turn.", "turn")
             turn = 0 if move.action == "look" else move.turn or 0
             return events.PlayerActed(player, move.round, turn, move.action, cost, seen, signature)
+        case commands.Buy():
+            seats = [seat for seat in game.seats if seat.player == player]
+            amount = top_up(game, seats[0]) if seats else 0
+            return events.ChipsBought(player, move.round, amount, seen, signature)
+        case commands.SitOut():
+            return events.PlayerSatOut(player, move.round, seen, signature)
+        case commands.Return():
+            return events.PlayerReturned(player, move.round, seen, signature)
         case _:
             assert isinstance(move, commands.Leave)
             return events.PlayerLeft(player, move.round or game.number, seen, signature)
-
-
-def _lapse(game: TableState, move: commands.Expire, context: Context) -> Event | None:
-    if (deadline := game.deadline(move.outages)) is None:
-        return None
-    is_overdue = deadline <= context.arrived
-    if context.seed_is_gone or (is_overdue and context.seed is None):
-        return events.GameAbandoned(game.waiting_for, None)
-    return events.DeadlineMissed(game.number, game.waiting_for) if is_overdue else None
 
 
 def needed(house_seed: str | None) -> str:
@@ -132,5 +232,9 @@ def _house_move(game: TableState, context: Context) -> Event:
     if game.due == "call-off":
         return events.RoundCalledOff(game.number, seed)
     if game.due == "loser":
-        return sideshow_outcome(game, game.hands_from(game.shuffled_with(seed)))
+        return sideshow_outcome(game, game.hands_with(seed))
+    if game.due == "hand":
+        assert game.round
+        player = game.round.to_show[len(game.shown)]
+        return events.HandShown(player, tuple(game.hands_with(seed)[player]))
     return events.DeckShuffled(SECRET, seed)

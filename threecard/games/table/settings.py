@@ -1,12 +1,14 @@
 """The plays, and the limits on a game's settings."""
 
 from msgspec import UNSET
+from msgspec.structs import fields
 
 from threecard.cards import dealer_pays, limits
 from threecard.cards.card import fresh_deck
 from threecard.errors import BadInput
+from threecard.games.events import FORMAT
 from threecard.games.table.dealer import DealerRound
-from threecard.games.table.events import FORMAT, GameStarted
+from threecard.games.table.events import GameStarted
 from threecard.games.table.pot import BragRound, TeenPattiRound
 from threecard.games.table.showdown import ShowdownRound
 from threecard.text import counted, listed, quoted
@@ -25,7 +27,7 @@ MAX_SEATS = 1000  # Counting those that have gone.
 MAX_EVENTS = 200_000  # No round begins after this.
 MAX_MISSES = 3
 
-TABLE_SETTINGS = ("timeout", "wait", "invite_only")
+_OPTIONAL = [field.name for field in fields(GameStarted) if field.default is UNSET]
 
 
 def play_named(name: str) -> type[ShowdownRound]:
@@ -40,20 +42,36 @@ def cards_per_round(play: type[ShowdownRound], players: int, hand_size: int) -> 
     return (players + play.HAS_DEALER) * hand_size
 
 
+def optional_settings(play: type[ShowdownRound], table: bool, format: int = FORMAT) -> list[str]:
+    """The keys that such a game's GameStarted has, of those that only some games have."""
+    keys = [*play.SETTINGS, *(("timeout", "wait", "invite_only") if table else ())]
+    if format >= 3:
+        keys.append("disclose")
+        if table:
+            keys += ("deal_timeout", "rebuys") if "chips" in keys else ("deal_timeout",)
+    return keys
+
+
 def check_settings(setup: GameStarted) -> None:
     play = play_named(setup.play)
-    if setup.format != FORMAT:
-        raise BadInput(f"The format must be {FORMAT}.", "format")
+    if setup.format not in (2, FORMAT):
+        raise BadInput(f"A game with a play has format 2 or {FORMAT}.", "format")
     _check_cards(setup, cards_per_round(play, setup.players, setup.hand_size))
-    due = play.SETTINGS + TABLE_SETTINGS * setup.table
-    for field in ("chips", "boot", "pot_limit", "pays", *TABLE_SETTINGS):
+    due = optional_settings(play, setup.table, setup.format)
+    for field in _OPTIONAL:
         if (getattr(setup, field) is UNSET) == (field in due):
             where = "a table" if setup.table else "a game"
             has = "needs" if field in due else "has no"
             raise BadInput(f"{field}: {where} of {setup.play} {has} {field}.", field)
-    if setup.table:
-        limits.check_number(setup.timeout, limits.TIMEOUTS, "timeout")
-        limits.check_number(setup.wait, limits.TIMEOUTS, "wait")
+    for field in ("timeout", "deal_timeout", "wait"):
+        if field in due:
+            limits.check_number(getattr(setup, field), limits.TIMEOUTS, field)
+    if setup.disclose not in (UNSET, "round", "end"):
+        message = f'disclose must be "round" or "end", not {quoted(setup.disclose)}.'
+        raise BadInput(message, "disclose")
+    if setup.disclose == "end" and not (setup.table and setup.boot is not UNSET):
+        message = 'disclose: only a table of teen-patti or brag has hands to seal. Use "round".'
+        raise BadInput(message, "disclose")
     if setup.boot is not UNSET:
         limits.check_number(setup.boot, range(1, MAX_CHIPS + 1), "boot")
         most = MAX_BOOTS_IN_A_POT * setup.boot
@@ -75,6 +93,9 @@ def _check_cards(setup: GameStarted, cards: int) -> None:
             f"{counted(setup.decks, 'deck')}. Seat fewer players or add decks.",
             "players",
         )
-    limits.check_rounds(setup.rounds, cards)
+    if setup.table and setup.format >= 3:  # MAX_EVENTS bounds what a table really deals.
+        limits.check_number(setup.rounds, limits.ROUNDS, "rounds")
+    else:
+        limits.check_rounds(setup.rounds, cards)
     if not setup.reshuffle:
         raise BadInput("Each round has its own deck.", "reshuffle")

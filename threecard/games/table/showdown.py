@@ -8,8 +8,9 @@ from typing import ClassVar, NamedTuple
 
 from threecard.cards.ranking import Judge, Strength
 from threecard.cards.showdown import explain, result_words
+from threecard.games.game import Hands
 from threecard.games.table.events import GameStarted
-from threecard.games.views import Action, Pot
+from threecard.games.views import Action, Pot, Situation
 from threecard.text import listed
 
 Strengths = Mapping[int, Strength]
@@ -35,6 +36,7 @@ class ShowdownRound:
 
     turn = 0
     to_act: int | None = None  # None once the round is ready to be settled.
+    pot = 0
     stake: int | None = None
     comparing: tuple[int, int] | None = None  # Two seats of which the house must name the loser.
 
@@ -42,27 +44,32 @@ class ShowdownRound:
         self,
         setup: GameStarted,
         number: int,
+        judge: Judge,
         chips: Mapping[int, int],
-        wagers: Mapping[int, Wager],
-        left: Sequence[int],
+        first: int,
+        wagers: Mapping[int, Wager] = {},
+        out: Mapping[int, str] = {},
     ) -> None:
-        """`chips` has the round's seats, ascending. Those that `left` still pay, and fold."""
-        self.setup, self.wagers = setup, wagers
+        """`chips` has the round's seats, ascending, and a pot game's turns begin at `first`.
+
+        Seats that are `out` still pay, and are folded with the report's word for why.
+        """
+        self.setup, self.number, self.judge, self.wagers = setup, number, judge, wagers
         self.players = self.order = tuple(chips)  # `order` is that of the cards and the turns.
         self.chips = dict(chips)  # What each has not staked.
         self.staked = dict.fromkeys(chips, 0)
         self.steps: list[Action] = []
-        self.folded = set(left)
+        self.folded = set(out)
         self.seen: set[int] = set()
-        self._open(number)
-        self.steps += (Action(seat, "leave") for seat in left)
+        self._open(first)
+        self.steps += (Action(seat, out[seat]) for seat in sorted(out))
 
     @staticmethod
     def price(setup: GameStarted) -> int:
         """The chips that a seat needs for a round."""
         return 0
 
-    def _open(self, number: int) -> None:
+    def _open(self, first: int) -> None:
         """Take what is paid before any card is seen, and give the first turn."""
 
     def _pay(self, seat: int, word: str, cost: int, against: int | None = None) -> None:
@@ -75,6 +82,37 @@ class ShowdownRound:
     def _give_turn(self, seat: int | None) -> None:
         self.to_act = seat
         self.turn += 1
+
+    @property
+    def cards_needed(self) -> int:
+        return len(self.order) * self.setup.hand_size
+
+    def hands_from(self, cards: Sequence[str]) -> Hands:
+        """The hands that these cards give, dealt from the top."""
+        last, step = self.cards_needed, len(self.order)
+        return {seat: cards[at:last:step] for at, seat in enumerate(self.order)}
+
+    def situation(
+        self, seat: int, hand: list[str] | None, shown: dict[int, list[str]]
+    ) -> Situation:
+        """What a seat decides from, given the cards that it has been told."""
+        setup = self.setup
+        return Situation(
+            play=setup.play,
+            rules=self.judge.rules,
+            hand_size=setup.hand_size,
+            decks=setup.decks,
+            jokers=setup.jokers,
+            round=self.number,
+            player=seat,
+            hand=hand,
+            options=self.options(seat),
+            shown=shown,
+            chips=self.chips[seat],
+            pot=self.pot,
+            rivals=[each for each in self.players if each != seat and each not in self.folded],
+            actions=self.steps.copy(),
+        )
 
     def options(self, seat: int) -> dict[str, int]:
         """Each action that this seat may take now, and its cost."""
@@ -117,7 +155,16 @@ class ShowdownRound:
     def contenders(self) -> list[int]:
         return [seat for seat in self.players if seat not in self.folded]
 
+    @property
+    def to_show(self) -> list[int]:
+        """The hands that must be compared, once the last turn is over."""
+        return contenders if len(contenders := self.contenders) > 1 else []
+
+    def check_claims(self, strengths: Strengths) -> None:
+        """Raise FalseClaim if the cards belie a loser that the house named."""
+
     def settle(self, strengths: Strengths) -> Outcome:
+        """End the round. A pot game needs only the hands that are `to_show`."""
         return Outcome(tuple(best_of(self.contenders, strengths)))
 
     def result_words(self, winners: Sequence[int]) -> str:
@@ -127,17 +174,19 @@ class ShowdownRound:
             return f"players {listed(winners)} win"
         return result_words(winners, len(self.players))
 
-    def why(self, strengths: Strengths, judge: Judge) -> str:
+    def why(self, strengths: Strengths) -> str:
         """The reason for a settled round's result, in plain words."""
-        return compare(self.contenders, strengths, judge)
+        return compare(self.contenders, strengths, self.judge)
 
 
 def best_of(seats: Sequence[int], strengths: Strengths) -> list[int]:
+    if len(seats) < 2:
+        return list(seats)
     best = max(strengths[seat] for seat in seats)
     return [seat for seat in seats if strengths[seat] == best]
 
 
 def compare(seats: Sequence[int], strengths: Strengths, judge: Judge) -> str:
-    if len(seats) == 1:
-        return "every other hand was given up"
+    if len(seats) < 2:
+        return "every other hand was given up" if seats else "every hand was given up"
     return explain([strengths[seat] for seat in seats], judge, seats)

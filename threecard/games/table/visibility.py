@@ -4,17 +4,14 @@ from bisect import bisect_left
 from operator import attrgetter
 
 from threecard.cards.shuffles import CHOSEN
-from threecard.errors import Conflict
 from threecard.games.events import HOUSE
 from threecard.games.table.responses import needed
-from threecard.games.table.state import ScoredRound, SeatState, TableState
-from threecard.games.views import RoundResult, Seated, SeatView, Situation, Step, StoredGame, Void
+from threecard.games.table.state import SeatState, SettledRound, TableState
+from threecard.games.views import RoundResult, Seated, SeatView, Step, StoredGame
 from threecard.ledger.records import format_time
 
-_ERASED = "(erased)"
 
-
-def rounds_from(game: TableState, number: int) -> list[ScoredRound]:
+def rounds_from(game: TableState, number: int) -> list[SettledRound]:
     return game.history[bisect_left(game.history, number, key=attrgetter("number")) :]
 
 
@@ -25,7 +22,7 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
     rounds = game.history[-1:] if from_round < 0 else rounds_from(game, from_round)
     is_waiting = setup.table and (is_open or game.was_abandoned)
     chips = [seat.chips - shown.staked for seat, shown in zip(game.seats, seats, strict=True)]
-    void = (game.texts.get((game.voided_in, field), _ERASED) for field in ("by", "reason"))
+    has_clock = not game.paused and game.phase != "disclose"
     return StoredGame(
         game=game.game_id,
         status=game.status,
@@ -33,7 +30,7 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
         seq=game.version,
         players=setup.players,
         names=[seat.name for seat in seats],
-        rules=setup.rules,
+        rules=game.rules,
         hand_size=setup.hand_size,
         decks=setup.decks,
         jokers=setup.jokers,
@@ -47,34 +44,49 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
         round=game.number if is_waiting else None,
         step=_step(game) if is_waiting else None,
         waiting_for=list(game.waiting_for) if is_waiting else [],
-        deadline=format_time(deadline) if deadline else None,
+        deadline=format_time(deadline) if deadline and has_clock else None,
         timeout=setup.timeout or None,
-        void=Void(*void) if game.voided_in else None,
+        void=game.void,
         head=game.head.hex() if type(game.head) is bytes else "",
+        format=game.format,
         play=setup.play,
         phase=game.phase if is_open else None,
         turn=played.turn if played else None,
         seats=seats,
         chips=chips if game.has_chips else [],
+        bought=[seat.bought for seat in game.seats] if game.has_chips else [],
         pots=played.pots if played else [],
         stake=played.stake if played else None,
         actions=list(game.round.steps) if game.round else [],
         options=played.options(played.to_act) if played and played.to_act else {},
         called_off=list(game.called_off),
+        withheld={number: list(seats) for number, seats in game.withheld.items()},
+        sealed=game.sealed_rounds,
+        disclose=setup.disclose or "round",
+        rebuys=bool(setup.rebuys),
+        deal_timeout=setup.deal_timeout or setup.timeout or None,
+        next_rules=game.next_judge.rules if game.next_judge and is_open else None,
         starting_chips=setup.chips or None,
         boot=setup.boot or None,
         pot_limit=setup.pot_limit or None,
         wait=setup.wait or None,
         invite_only=game.invite_only,
         closing=game.closing and is_open,
-        ending=game.ending.reason if game.ending else "lost-seed" if game.was_abandoned else None,
+        paused=game.paused and is_open,
+        ending=_ending(game),
     )
+
+
+def _ending(game: TableState) -> str | None:
+    if game.was_abandoned:
+        return "undisclosed" if game.sealed_rounds else "lost-seed"
+    return game.ending.reason if game.ending else None
 
 
 def _step(game: TableState) -> Step | None:
     if game.phase == "commit" and len(game.present) < game.enough:
         return "seat"
-    return None if game.phase == "act" else game.phase
+    return game.phase if game.phase in ("commit", "reveal") else None
 
 
 def _seated(game: TableState, seat: SeatState) -> Seated:
@@ -87,6 +99,9 @@ def _seated(game: TableState, seat: SeatState) -> Seated:
         state=seat.gone or _state_of(game, seat),
         seen=played is not None and seat.player in played.seen,
         staked=played.staked.get(seat.player, 0) if played else 0,
+        sitting_out=seat.sitting_out,
+        removing=seat.barred,
+        removed_for=seat.removed_for,
     )
 
 
@@ -102,59 +117,44 @@ def _state_of(game: TableState, seat: SeatState) -> str:
     return "sitting-out" if seat.sitting_out else "waiting"
 
 
-def _result(game: TableState, scored: ScoredRound) -> RoundResult:
-    if scored.shown and len(scored.shown.hands) == len(game.seats):
-        return scored.shown
-    hands, outcome, seats = scored.hands, scored.outcome, range(1, len(game.seats) + 1)
-    strengths = {seat: game.judge.strength(hand) for seat, hand in hands.items()}
-    later_seats = [game.setup.chips or 0] * (len(seats) - len(scored.chips))
-    scored.shown = shown = RoundResult(
-        hands=[list(hands.get(seat, ())) for seat in seats],
-        categories=[strengths[seat].label if seat in hands else "" for seat in seats],
+def _result(game: TableState, settled: SettledRound) -> RoundResult:
+    played, outcome, seats = settled.played, settled.outcome, range(1, len(game.seats) + 1)
+    rules = played.judge.rules if game.rules_were_changed else None
+    if (kept := settled.view) and len(kept.hands) == len(seats) and kept.rules is rules:
+        return kept
+    strengths = {seat: played.judge.strength(hand) for seat, hand in settled.hands.items()}
+    sealed = dict.fromkeys(played.players)
+    hands = sealed | {seat: list(hand) for seat, hand in settled.hands.items()}
+    labels = sealed | {seat: strength.label for seat, strength in strengths.items()}
+    later_seats = [game.setup.chips or 0] * (len(seats) - len(settled.seats))
+    has_chips = game.has_chips
+    settled.view = view = RoundResult(
+        hands=[hands.get(seat, []) for seat in seats],
+        categories=[labels.get(seat, "") for seat in seats],
         winners=list(outcome.winners),
-        report=scored.report,
-        why=scored.played.why(strengths, game.judge),
-        round=scored.number,
-        chips=[*scored.chips, *later_seats] if game.has_chips else [],
-        gains=[outcome.gains.get(seat, 0) for seat in seats] if game.has_chips else [],
-        dealer=list(hands[HOUSE]) if HOUSE in hands else None,
-        dealer_category=strengths[HOUSE].label if HOUSE in hands else None,
-        actions=list(scored.played.steps),
+        report=settled.report,
+        why=played.why(strengths),
+        round=played.number,
+        chips=[seat.chips for seat in settled.seats] + later_seats if has_chips else [],
+        gains=[outcome.gains.get(seat, 0) for seat in seats] if has_chips else [],
+        dealer=hands.get(HOUSE),
+        dealer_category=labels.get(HOUSE),
+        actions=list(played.steps),
         pots=list(outcome.pots),
+        sealed=settled.seal is not None,
+        bought=[seat.bought for seat in settled.seats] + later_seats if has_chips else [],
+        rules=rules,
     )
-    return shown
+    return view
 
 
 def seat_view(game: TableState, player: int, house_seed: str | None) -> SeatView:
-    """The one place where a card leaves the house before its round is scored."""
+    """The one place where a card leaves the house without being in the log."""
     if game.status != "open":
         return SeatView(player=player)
     known = game.may_know(player)
-    hands = game.hands_from(game.shuffled_with(needed(house_seed))) if known else {}
+    hands = game.hands_with(needed(house_seed)) if known else {}
     shown = {owner: list(hands[owner]) for owner in known}
     hand = shown.pop(player, None)
     options = game.round.options(player) if game.round else {}
     return SeatView(player=player, round=game.number, hand=hand, options=options, shown=shown)
-
-
-def situation(game: TableState, seat: SeatView) -> Situation:
-    """Only the cards are taken from `seat`; the rest is as this game has it."""
-    setup, played = game.setup, game.round
-    if played is None or seat.player not in game.players:
-        raise Conflict(f"Seat {seat.player} has nothing to decide now.")
-    return Situation(
-        play=setup.play,
-        rules=setup.rules,
-        hand_size=setup.hand_size,
-        decks=setup.decks,
-        jokers=setup.jokers,
-        round=game.number,
-        player=seat.player,
-        hand=seat.hand,
-        options=played.options(seat.player),
-        shown=seat.shown,
-        chips=played.chips[seat.player],
-        pot=sum(played.pots),
-        rivals=[other for other in played.contenders if other != seat.player],
-        actions=list(played.steps),
-    )
