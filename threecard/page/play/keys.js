@@ -1,38 +1,47 @@
-// Signing, with one Ed25519 key for each name. Browsers offer WebCrypto only on HTTPS and localhost.
+// This browser's signing keys: one for each name at each house. A key that signed for two houses
+// would let one of them play a person's moves at the other.
 
+import { newPrivateKey, publicKeyOf, sign } from "../proof/ed25519.js";
 import { hex } from "../proof/sha256.js";
 import { moveMessage } from "../proof/signatures.js";
-import { keyring } from "./memory.js";
+import { house } from "./house.js";
+import { Memory } from "./memory.js";
 
-const ED25519 = { name: "Ed25519" };
+// By ORIGIN/NAME, a JSON Web Key. One stored by NAME alone is from before keys had houses, and goes
+// to the first house at which it is used.
+const keyring = new Memory("keys");
 
-/** The public key for a name, which is made if there is none; null if this browser cannot sign. */
-export async function publicKeyFor(name) {
-  if (!keyring.get(name)) {
-    const fresh = await newKey();
-    if (!fresh) return null;
-    // Another tab may have been quicker, and may have used its key already.
-    if (!keyring.get(name)) keyring.set(name, fresh);
-  }
-  const bytes = atob(keyring.get(name).x.replaceAll("-", "+").replaceAll("_", "/"));
-  return hex(Uint8Array.from(bytes, (char) => char.charCodeAt(0)));
+const fromBase64url = (text) =>
+  Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (it) => it.charCodeAt(0));
+
+function base64url(bytes) {
+  const padded = btoa(String.fromCharCode(...bytes));
+  return padded.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-async function newKey() {
-  try {
-    const { privateKey } = await crypto.subtle.generateKey(ED25519, true, ["sign"]);
-    const { kty, crv, x, d } = await crypto.subtle.exportKey("jwk", privateKey);
-    return { kty, crv, x, d };
-  } catch {
-    return null;
+function newKey() {
+  const secret = newPrivateKey();
+  return { kty: "OKP", crv: "Ed25519", x: base64url(publicKeyOf(secret)), d: base64url(secret) };
+}
+
+/** All the public keys, in hex. */
+export function ownKeys() {
+  return keyring.values("").map(({ x }) => hex(fromBase64url(x)));
+}
+
+/** The public key for a name, which is made if there is none. */
+export function publicKeyFor(name) {
+  const place = `${house.origin}/${name}`;
+  if (!keyring.get(place)) {
+    keyring.set(place, keyring.get(name) ?? newKey());
+    keyring.remove(name);
   }
+  return hex(fromBase64url(keyring.get(place).x));
 }
 
 /** `move` is {game, type, data}, as the log's format has it. */
-export async function signMove(name, origin, move) {
-  const stored = keyring.get(name);
+export function signMove(name, move) {
+  const stored = keyring.get(`${house.origin}/${name}`);
   if (!stored) throw new Error(`This browser no longer has the key that signs for ${name}.`);
-  const key = await crypto.subtle.importKey("jwk", stored, ED25519, false, ["sign"]);
-  const message = new TextEncoder().encode(moveMessage(origin, move));
-  return hex(new Uint8Array(await crypto.subtle.sign(ED25519, key, message)));
+  return hex(sign(fromBase64url(stored.d), moveMessage(house.origin, move)));
 }

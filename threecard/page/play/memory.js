@@ -9,7 +9,7 @@ function storage() {
   }
 }
 
-class Memory {
+export class Memory {
   #prefix;
 
   constructor(topic) {
@@ -61,6 +61,14 @@ class Memory {
       .map((key) => [key, this.get(key)])
       .filter(([, value]) => value !== null);
   }
+
+  values(start) {
+    return this.entries(start).map(([, value]) => value);
+  }
+
+  forget(start = "") {
+    for (const key of this.keys(start)) this.remove(key);
+  }
 }
 
 export const preferences = new Memory("preferences");
@@ -70,55 +78,38 @@ export function atChosenPace(milliseconds) {
   return preferences.get("quick") ? milliseconds / 8 : milliseconds;
 }
 
-/** A signing key for each name, as a JSON Web Key. */
-export const keyring = new Memory("keys");
+/** The numbers of the tables at which this browser has had a seat, or is the host. */
+export function ownTables() {
+  const places = new Memory("table").keys("").filter((key) => /^\d+\/(seat|host-token)/.test(key));
+  return [...new Set(places.map((key) => parseInt(key)))];
+}
 
 /**
- * seat/KEY                    {name, bot, key}; once asked for, {request}; then {player, token}
- * seed/ROUND/SEAT/COMMITMENT  a seed, kept before its commitment is sent
- * wager/ROUND/SEAT            {ante, pair_plus} that go with that commitment
- * move/IDENTITY               {type, data, fate}: "sent", then "accepted" or "refused"
- * hand/ROUND/SEAT/OWNER       {round, player, cards, signature} that the house told a seat
- * matched                     the last round in which such hands proved true
- * house-key                   the server's verifier key when the first seat was taken
- * seen                        {seq, hash, firstHash} of the last event that was found sound
- * changed                     how the server's history was seen to change
- * invitation                  for an invite-only table
- * leaving                     true until every seat has left
- * seating-tab                 the one tab that asks for seats
- * wants-bots                  true until every seat is taken
+ * seat                   {name, key}; once asked for, {request}; once given, {player, token}
+ * host-token             if this browser opened the table
+ * invitation             for an invite-only table
+ * wants-bots             true until the host has filled the empty seats
+ * in                     {since, wager}: from that event on, rounds are dealt without asking
+ * wish/ROUTE             true until that move, such as "buy", can be made
+ * seed/ROUND/COMMITMENT  a seed, kept before its commitment is sent
+ * move/IDENTITY          {type, data, fate}: "sent", then "accepted" or "refused"
+ * hand/ROUND/OWNER       {round, player, cards, signature} that the house told this seat
+ * matched                the last round in which such hands proved true
+ * seen                   {firstHash, event, proof}: the last event that was found sound
+ * changed                how the server's history was seen to change
+ * excused                the round up to which others' withheld reveals have been let pass
  */
 export class TableMemory extends Memory {
   constructor(id) {
     super(`table/${id}`);
   }
 
-  get seats() {
-    return this.entries("seat/").map(([, seat]) => seat);
+  get seat() {
+    return this.get("seat");
   }
 
-  /** The person's seat. One who left and sat down again has had several, and this is the last. */
-  get ownSeat() {
-    const place = ({ player }) => player ?? Number.MAX_VALUE;
-    const own = this.seats.filter((seat) => !seat.bot);
-    return own.sort((one, other) => place(one) - place(other)).at(-1);
-  }
-
-  seedBehind(round, player, commitment) {
-    return typeof commitment === "string" && this.get(`seed/${round}/${player}/${commitment}`);
-  }
-
-  forgetSeedsBefore(round) {
-    for (const [key] of [...this.entries("seed/"), ...this.entries("wager/")]) {
-      if (Number(key.split("/")[1]) < round) this.remove(key);
-    }
-  }
-
-  forgetBots() {
-    for (const { bot, key } of this.seats) if (bot) this.remove(`seat/${key}`);
-  }
-
-  forgetAll() {
-    for (const [key] of this.entries("")) this.remove(key);
+  /** What shows the server that this browser may read the names at an invite-only table. */
+  get pass() {
+    return this.seat?.token ?? this.get("host-token") ?? this.get("invitation");
   }
 }

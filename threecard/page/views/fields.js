@@ -4,6 +4,7 @@ import { button, element, field, fill } from "../lib/dom.js";
 import { preferences } from "../play/memory.js";
 
 const SAYS_SO_FOR = 2500;
+const VISIBLE = /[^\p{M}\p{Z}\p{Cf}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{1d159}]/u;
 
 export function tableLink(id, invitation) {
   return `#/table/${id}${invitation ? `?${new URLSearchParams({ invitation })}` : ""}`;
@@ -12,16 +13,15 @@ export function tableLink(id, invitation) {
 export class ShareLink {
   #input;
 
-  constructor(id, invitation) {
-    const value = location.origin + location.pathname + tableLink(id, invitation);
+  constructor(label, value) {
     this.#input = element("input", { readonly: true, value, onfocus: () => this.#input.select() });
-    const labelled = field("Link to share", this.#input);
+    const labelled = field(label, this.#input);
     this.node = element("div", { class: "row share" }, labelled, this.copyButton("Copy"));
   }
 
   copyButton(label) {
     const copy = async () => {
-      fill(node, (await this.#copy()) ? "Copied." : "Copy it by hand");
+      fill(node, (await this.#copy()) ? "Copied." : "Select and copy");
       setTimeout(() => fill(node, label), SAYS_SO_FOR);
     };
     const node = button(label, copy, { "aria-live": "polite" });
@@ -52,6 +52,7 @@ export function chosenName(input) {
   const name = input.value.trim().normalize();
   if ([...name].length > 40) throw new Error("A name has at most 40 characters.");
   if (/\p{Cc}/u.test(name)) throw new Error("A name cannot hold a control character.");
+  if (name && !VISIBLE.test(name)) throw new Error("A name must have something that can be seen.");
   preferences.set("name", name);
   return name;
 }
