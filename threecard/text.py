@@ -1,7 +1,6 @@
 """Text from outside: decoding files as people save them, and showing it without harm."""
 
 import ast
-import codecs
 import json
 import os
 import re
@@ -15,13 +14,6 @@ from threecard.live_files import open_to_read
 
 MAX_FILE_BYTES = 1024 * 1024
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LATIN_CODE_PAGES = ("cp437", "cp850", "cp852", "cp857", "cp1252")
 # Sound text of these scripts can look garbled by chance, so they only explain a failure.
 _OTHER_CODE_PAGES = (
@@ -45,12 +37,7 @@ _SELECTOR = re.compile("[\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 
 def encoding_of(start: bytes) -> str:
     """The encoding of a file that begins with these bytes."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    if len(start) >= 2 and start[:2].count(0) == 1:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+    return json.detect_encoding(start[:4])
 
 
 def read_text(path: str | os.PathLike[str], kind: str, errors: str = "strict") -> str:

@@ -89,6 +89,25 @@ def test_a_day_without_its_year_is_the_latest_and_units_may_be_short():
         assert before - timedelta(seconds=1) <= then <= datetime.now(UTC)
 
 
+@pytest.mark.parametrize(("when", "hours"), [("24h", 24), ("7d", 168), ("1w", 168), ("3 days", 72)])
+def test_a_bare_length_of_time_counts_back_from_now(when, hours):
+    before = time.time() * 1000
+    span = read_span(when, "since", read_zone("Asia/Kolkata"))
+    assert before - 1 <= span.start + hours * HOUR <= time.time() * 1000
+    assert len(span) == 1
+
+
+def test_days_by_name_are_the_latest_and_last_is_before_today():
+    today = read_span("today", "since")
+    assert today.start == time.time() // 86_400 * 24 * HOUR
+    name = f"{_utc(today.start):%A}"
+    assert read_span(name, "since") == read_span(f"{_utc(today.start):%d %b}", "since") == today
+    assert read_span(f"last {name}", "since").start == today.start - 7 * 24 * HOUR
+    assert read_span("yesterday", "since") == range(today.start - 24 * HOUR, today.start)
+    assert read_span("yesterday 9pm", "since").start == today.start - 3 * HOUR
+    assert read_span("23:59", "since").stop == today.stop
+
+
 def _utc(at):
     return datetime.fromtimestamp(at / 1000, UTC)
 
@@ -103,7 +122,18 @@ def _utc(at):
         ("Mon, 25 Dec 2026", "is a Friday"),
         ("2026-12-25 09:30 10:30", "not a date"),
         ("2026-12-25 09:30 ../../etc/passwd", "not a date"),
-        *((when, "not a date") for when in ("2026-12-25 15:00 am", "1/2", "2 months ago")),
+        *(
+            (when, "not a date")
+            for when in (
+                "2026-12-25 15:00 am",
+                "1/2",
+                "2026-13-01",
+                "5",
+                "may",
+                "2026",
+                "last week",
+            )
+        ),
         ("@" + "9" * 150, "not a date"),
         ("1 " * 30_000, "not a date"),
     ],

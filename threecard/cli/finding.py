@@ -1,6 +1,7 @@
 """Commands that find games and list what is in them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, tzinfo
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,7 +18,7 @@ _HANDS_IN_A_TABLE = 40
 _FILTERS = (
     click.option("--search", metavar="TEXT", help="Part of a player's name, in any case."),
     click.option("--player", metavar="NAME", help="A player's whole name, exactly."),
-    click.option("--since", metavar="WHEN", help="From this date or time, such as `last friday`."),
+    click.option("--since", metavar="WHEN", help="From this date or time, such as 24h or friday."),
     click.option("--until", metavar="WHEN", help="Up to and including this date or time."),
     click.option(
         "--status", type=click.Choice(["open", "ended", "abandoned", "voided"]), help="Only these."
@@ -39,6 +40,11 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_FILTERS):
         command = option(command)
     return command
+
+
+def _zone_for(as_csv: bool) -> tzinfo | None:
+    """CSV is for programs, so it is in UTC unless a zone is asked for."""
+    return options.chosen_zone() or (UTC if as_csv else None)
 
 
 def _suggest(house: "House", player: str | None) -> None:
@@ -69,7 +75,7 @@ def games(as_json: bool, as_csv: bool, limit: int, **filters: Any) -> None:
     from threecard.dates import shown_in
 
     output.require_one_format(as_json, as_csv)
-    house, zone = options.open_house(), options.chosen_zone()
+    house, zone = options.open_house(), _zone_for(as_csv)
     filters |= options.period_in_chosen_zone(filters["since"], filters["until"])
     found = house.games(limit=limit, **filters)
     headings = [
@@ -155,7 +161,7 @@ def hands(as_json: bool, as_csv: bool, limit: int | None, **filters: Any) -> Non
     from threecard.results import PlayedHand
 
     output.require_one_format(as_json, as_csv)
-    house, zone = options.open_house(), options.chosen_zone()
+    house, zone = options.open_house(), _zone_for(as_csv)
     every = house.hands(
         **filters | options.period_in_chosen_zone(filters["since"], filters["until"])
     )

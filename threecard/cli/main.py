@@ -21,6 +21,7 @@ from threecard.cli import (
     games,
     join,
     lab,
+    members,
     players,
     replay,
     rules,
@@ -35,7 +36,7 @@ from threecard.interpreter import tune_interpreter
 
 _SECTIONS: dict[str, list[click.Command]] = {
     "Games": [games.new_game, finding.games, finding.hands, finding.events, games.void],
-    "Players": [players.scoreboard, players.forget],
+    "Players": [players.scoreboard, members.members, players.forget],
     "Checks": [replay.replay, checks.audit, checks.verify, files.verifier, stats.stats],
     "Proofs and backups": [files.checkpoint, files.key, files.receipt, files.export, files.import_],
     "Following a log": [follow.feed, follow.mirror],

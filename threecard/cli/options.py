@@ -25,7 +25,7 @@ def chosen_db() -> str | None:
 
 
 def chosen_zone() -> tzinfo | None:
-    """The time zone named before or after the command, or in the environment."""
+    """The time zone named before or after the command, or in the environment. None is local."""
     from threecard.dates import read_zone
 
     name = click.get_current_context().meta.get("tz", os.environ.get("THREECARD_TZ") or None)
@@ -34,11 +34,15 @@ def chosen_zone() -> tzinfo | None:
 
 def period_in_chosen_zone(since: str | None, until: str | None) -> dict[str, Any]:
     """`since` and `until` as `House` takes them, which reads text as UTC."""
+    if since is None and until is None:
+        return {}
+    from dateutil.tz import tzlocal
+
     from threecard.dates import moment, read_span
 
-    zone = chosen_zone()
+    zone = chosen_zone() or tzlocal()
     return {
-        field: moment(read_span(text, field, zone)[end]) if zone and text is not None else text
+        field: moment(read_span(text, field, zone)[end]) if text is not None else None
         for field, text, end in (("since", since, 0), ("until", until, -1))
     }
 
@@ -86,7 +90,8 @@ tz_option = click.option(
     metavar="ZONE",
     expose_value=False,
     callback=_remember,
-    help="Read and show times in this zone, such as Asia/Kolkata. Default: THREECARD_TZ, else UTC.",
+    help="Read and show times in this zone, such as Asia/Kolkata. "
+    "Default: THREECARD_TZ, else this machine's.",
 )
 output_option = click.option(
     "-o", "--output", metavar="FILE", type=FILE, help="Write to this file instead of stdout."

@@ -1,6 +1,7 @@
 """Commands about players, across their games."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,8 +9,9 @@ import click
 from threecard.cli import options
 
 if TYPE_CHECKING:
-    from threecard.results import Erasure
+    from threecard.results import Erasure, Score
 
+_HEADINGS = ("player", "wins", "ties", "losses", "chips")
 _MOST_LISTED = 50
 
 
@@ -27,14 +29,16 @@ _MOST_LISTED = 50
 @click.option("--no-chosen", is_flag=True, help="Leave out chosen seeds and stacked decks.")
 @click.option("--limit", type=int, metavar="N", help="Only the first N players.")
 @options.tz_option
+@click.option("--undisclosed", is_flag=True, help="Only the claims of tables that hid their cards.")
 @options.json_option
 @options.csv_option
 @options.db_option
 def scoreboard(as_json: bool, as_csv: bool, no_bots: bool, no_chosen: bool, **wanted: Any) -> None:
     """Show rounds won, tied and lost, and chips gained.
 
-    A seat that signs counts for its key, and any other for its name. An unnamed
-    seat counts as "Player 1". Voided games are left out.
+    A seat that signs counts for its key, and one that new-game named for its name.
+    An unsigned seat at a table, or a forgotten one, has a row of its own. Voided
+    games are left out, and so are tables that ended without disclosing their cards.
 
     \b
     Example:
@@ -45,21 +49,41 @@ def scoreboard(as_json: bool, as_csv: bool, no_bots: bool, no_chosen: bool, **wa
 
     output.require_one_format(as_json, as_csv)
     wanted |= options.period_in_chosen_zone(wanted["since"], wanted["until"])
-    scores = options.open_house().scoreboard(bots=not no_bots, chosen=not no_chosen, **wanted)
-    headings = ["player", "wins", "ties", "losses", "chips", "key"]
-    rows = [(each.player, each.wins, each.ties, each.losses, each.chips) for each in scores]
-    keys = [each.key for each in scores]
+    board = partial(
+        options.open_house().scoreboard, bots=not no_bots, chosen=not no_chosen, **wanted
+    )
+    scores = board()
     if as_json:
         output.say_json(scores)
     elif as_csv:
-        output.say_csv(headings, [(*row, key or "") for row, key in zip(rows, keys, strict=True)])
-    elif any(each.chips or each.key for each in scores):
-        short = output.short_keys(keys)
-        output.say_table(
-            headings, [(*row, short[key]) for row, key in zip(rows, keys, strict=True)]
-        )
+        rows = ((*_cells(each), each.key or "") for each in scores)
+        output.say_csv([*_HEADINGS, "key"], rows)
     else:
-        output.say_table(headings[:4], [row[:4] for row in rows])
+        _say_scores(scores)
+    if not wanted["undisclosed"] and (claims := board(undisclosed=True)):
+        tables = _games(sorted({each.game or 0 for each in claims}))
+        left_out = f"Not counted, because the house never disclosed the cards: {tables}."
+        if as_json or as_csv:
+            click.echo(f"{left_out} --undisclosed lists its claims.", err=True)
+        else:
+            output.say("", f"{left_out} It claimed:")
+            _say_scores(claims)
+
+
+def _cells(score: "Score") -> tuple[object, ...]:
+    return score.player, score.wins, score.ties, score.losses, score.chips
+
+
+def _say_scores(scores: list["Score"]) -> None:
+    from threecard.cli import output
+
+    if not any(each.chips or each.key or each.game for each in scores):
+        output.say_table(_HEADINGS[:4], [_cells(each)[:4] for each in scores])
+        return
+    keys = output.short_keys(each.key for each in scores)
+    rows = [(*_cells(each), keys[each.key], str(each.game or "")) for each in scores]
+    headings = [*_HEADINGS, "key", *["game"] * any(each.game for each in scores)]
+    output.say_table(headings, [row[: len(headings)] for row in rows])
 
 
 @click.command()
@@ -70,9 +94,10 @@ def scoreboard(as_json: bool, as_csv: bool, no_bots: bool, no_chosen: bool, **wa
 def forget(name: str, dry_run: bool, as_json: bool) -> None:
     """Erase a name from the store, for good.
 
-    It goes from every seat and void, whatever its case and spacing, and so does
-    each void's reason that mentions it. Every hash and checkpoint still holds.
-    Games that name no play hold their names in the log, and are only listed.
+    It goes from every seat, void and member, whatever its case and spacing, and
+    so does each void's reason that mentions it. Every hash and checkpoint still
+    holds. Games of format 1 hold their names in the log itself: if the name stays
+    in any, they are listed and the exit code is 1.
 
     \b
     Example:
@@ -87,6 +112,8 @@ def forget(name: str, dry_run: bool, as_json: bool) -> None:
         output.say_json(erasure)
     else:
         output.say(*_erasure_lines(name, erasure, dry_run))
+    if erasure.kept_for_good:
+        raise click.exceptions.Exit(1)
 
 
 def _erasure_lines(name: str, erasure: "Erasure", dry_run: bool) -> Iterator[str]:
@@ -94,15 +121,16 @@ def _erasure_lines(name: str, erasure: "Erasure", dry_run: bool) -> Iterator[str
 
     erased = "Would erase" if dry_run else "Erased"
     if erasure.spellings:
-        yield f"{erased} {listed(map(quoted, erasure.spellings))} from {_games(erasure.games)}."
+        place = _games(erasure.games) if erasure.games else "the club's members"
+        yield f"{erased} {listed(map(quoted, erasure.spellings))} from {place}."
     if erasure.reasons:
         yield f"{erased} the reason that mentions it, in the void of {_games(erasure.reasons)}."
     if not (erasure.spellings or erasure.reasons):
         yield f"Nothing that can be erased holds {quoted(name)}."
     if erasure.kept_for_good:
         yield (
-            f"It stays for good in {_games(erasure.kept_for_good)}: a game that names no play "
-            "has its names in the log itself."
+            f"It stays for good in {_games(erasure.kept_for_good)}: games of format 1, which "
+            "earlier releases wrote, have their names in the log itself."
         )
     if erasure.similar:
         yield f"Similar, and left alone: {listed(map(quoted, erasure.similar))}."

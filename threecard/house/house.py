@@ -42,10 +42,11 @@ from threecard.results import (
 from threecard.saving import saved
 from threecard.store.boards import Filter
 from threecard.store.changes import Changes
-from threecard.store.database import Database
+from threecard.store.database import Database, default_location
 from threecard.text import excerpt
 
 if TYPE_CHECKING:
+    from threecard.house.club import Club
     from threecard.house.signing.mirror import MirrorSource
     from threecard.house.signing.signer import Signer
     from threecard.house.signing.vouching import Voucher
@@ -62,8 +63,7 @@ class House:
     _may_be_a_copy = True
 
     def __init__(self, db: FilePath | None = None, *, key_file: FilePath | None = None) -> None:
-        location = os.environ.get("THREECARD_DB") or "threecard.db" if db is None else os.fspath(db)
-        self._database = Database(location)
+        self._database = Database(default_location() if db is None else os.fspath(db))
         self._key_file = key_file
 
     def __enter__(self) -> Self:
@@ -96,6 +96,13 @@ class House:
         from threecard.house.signing.vouching import Voucher
 
         return Voucher(self._database, self._signer, self._may_be_a_copy)
+
+    @cached_property
+    def club(self) -> "Club":
+        """A private house's members, and their links."""
+        from threecard.house.club import Club
+
+        return Club(self._database, lambda: self._signer.derive_key(b"club links", True))
 
     def new_game(self, **settings: Unpack[GameSettings]) -> StoredGame:
         """Play a game and store it. It is durable when this returns."""

@@ -1,13 +1,26 @@
-"""Sharing work between this process and others."""
+"""Sharing work between this process and others, which get tasks as pickles over pipes.
+
+The standard library's pools fork open connections or run the caller's script again. Their helper
+processes, like loky's, import from the working folder, which for an auditor may be the operator's,
+and their workers outlive a parent that is killed.
+"""
 
 import os
+import pickle
+import subprocess
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO, Generic, TypeVar, cast
 
-from threecard.house.subprocesses import Result, Subprocess, Task
+from threecard.errors import Unavailable
+from threecard.interpreter import tune_interpreter
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -65,3 +78,82 @@ def shared_out(
         workers = [stack.enter_context(closing(Subprocess(elsewhere))) for _ in others]
         feed_workers()
         yield results()
+
+
+class Subprocess(Generic[Task, Result]):
+    """It ends when its pipes close, so it does not outlive a parent that was killed."""
+
+    def __init__(self, work: Callable[[Task], Result]) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": _import_path()},
+            start_new_session=True,  # Ctrl-C is for the parent to answer.
+        )
+        self._tasks = cast(IO[bytes], self._process.stdin)
+        self._answers = cast(IO[bytes], self._process.stdout)
+        self._listener = ThreadPoolExecutor(1)
+        self._begun: list[Future[Result]] = []
+        self._send(work)
+
+    def submit(self, task: Task) -> Future[Result]:
+        self._send(task)
+        self._begun.append(self._listener.submit(self._receive))
+        return self._begun[-1]
+
+    def tasks_in_hand(self) -> int:
+        self._begun = [future for future in self._begun if not future.done()]
+        return len(self._begun)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._listener.shutdown()
+        self._answers.close()
+        with suppress(OSError):
+            self._tasks.close()
+
+    def _send(self, value: object) -> None:
+        # If the worker has gone, `_receive` says so.
+        with suppress(OSError):
+            self._tasks.write(pickle.dumps(value))
+            self._tasks.flush()
+
+    def _receive(self) -> Result:
+        try:
+            result, error = pickle.load(self._answers)
+        except (EOFError, pickle.UnpicklingError):
+            raise Unavailable(
+                "A worker process was killed. Check that the machine has memory to spare."
+            ) from None
+        if error is not None:
+            raise error
+        return cast(Result, result)
+
+
+def _import_path() -> str:
+    """This process's, without the working folder unless threecard itself came from there."""
+    home = str(Path(__file__).parents[2])
+    folders = map(os.path.abspath, sys.path)
+    return os.pathsep.join(each for each in folders if each in sys.path or each == home)
+
+
+def serve() -> None:
+    """The worker's own side."""
+    tune_interpreter()
+    tasks, answers = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        work = pickle.load(tasks)
+        while True:
+            answers.write(pickle.dumps(_outcome(work, pickle.load(tasks))))
+            answers.flush()
+    os._exit(0)  # Python would try again to flush an answer that no one reads.
+
+
+def _outcome(work: Callable[[Task], Result], task: Task) -> tuple[Result | None, Exception | None]:
+    try:
+        return work(task), None
+    except Exception as error:
+        return None, error

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from operator import add
-from typing import Any
 
 from threecard.cards.limits import check_number
 from threecard.errors import BadInput, CheckFailed
@@ -19,9 +18,6 @@ from threecard.store.game_search import ANY_PLAY
 from threecard.store.log_reader import LogReader
 
 _MOST_KEYS = 100
-
-Board = Any
-PublicBoards = Any
 
 
 def read_keys(keys: Sequence[str]) -> tuple[str, ...]:

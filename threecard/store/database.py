@@ -1,5 +1,6 @@
 """A store: opening it, keeping its schema current, and its transactions."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
@@ -32,12 +33,17 @@ _OWN_SCHEMA = (
 _ALEMBIC = Lock()
 
 
+def default_location() -> str:
+    return os.environ.get("THREECARD_DB") or "threecard.db"
+
+
 class Database:
     """Connects on first use. Reading never creates or changes a store; writing does both."""
 
     def __init__(self, location: str) -> None:
         self._backend = backend_for(location)
         self.label, self.location = self._backend.label, self._backend.location
+        self.dialect = self._backend.reader.dialect.name
         self.keeper: HeadKeeper | None = None
         self._readable = self._writable = False
         # Readers queue here, since the pool does not wake its own queue when connecting fails.
@@ -231,14 +237,19 @@ class Database:
         else:
             with self._connected_to_write():
                 pass  # A restored SQLite file may not be in WAL mode yet.
-        with self._snapshot() as transaction:
-            is_stale = not LogReader(transaction).has_scoreboard
-        if is_stale:
-            with self._writing() as writer:
-                if not writer.reader().has_scoreboard:
-                    writer.rebuild_read_models(progress)
+        behind |= self.rebuild_if_stale(progress)
         self._readable = self._writable = True
-        return behind or is_stale
+        return behind
+
+    def rebuild_if_stale(self, progress: Progress = no_progress) -> bool:
+        """Fill the read models that a migration left empty, and say whether that was needed."""
+        with self._snapshot() as transaction:
+            if LogReader(transaction).has_scoreboard:
+                return False
+        with self._writing() as writer:
+            if not writer.reader().has_scoreboard:
+                writer.rebuild_read_models(progress)
+        return True
 
     @contextmanager
     def migrating(self) -> Iterator[sqlalchemy.Connection]:

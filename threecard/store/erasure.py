@@ -18,18 +18,29 @@ from threecard.games.read_models import (
     is_unnamed,
     unnamed,
 )
+from threecard.store import members
 from threecard.store.changes import Changes
 from threecard.store.game_search import IS_NOT_ENDED
-from threecard.store.schema import LISTINGS, erasures, games, plays, results, scores, seats, texts
+from threecard.store.schema import (
+    LISTINGS,
+    club_members,
+    erasures,
+    games,
+    plays,
+    results,
+    scores,
+    seats,
+    texts,
+)
 from threecard.store.transaction import Transaction, named
 from threecard.store.writer import Writer
 
-TABLES = (texts.name, seats.name, results.name, scores.name)
+TABLES = (texts.name, seats.name, results.name, scores.name, club_members.name)
 
 _GAMES_AT_ONCE = 2000
 _WORDS, _GAME = bindparam("words", "", Text), bindparam("game", 0, BigInteger)
 _IS_REASON = texts.c.field == "reason"
-_NAMES = union(select(texts.c.text).where(~_IS_REASON), select(seats.c.name))
+_NAMES = union(select(texts.c.text).where(~_IS_REASON), select(seats.c.name), members.NAMES)
 _REASONS = select(texts.c.game_id, texts.c.text).where(_IS_REASON)
 _IS_THE_NAME = (texts.c.text == _WORDS) & ~_IS_REASON
 _HOLDERS = select(texts.c.game_id).where(_IS_THE_NAME)
@@ -58,7 +69,7 @@ def may_hold_texts(transaction: Transaction) -> bool:
 
 
 def all_names(transaction: Transaction) -> Iterator[str]:
-    """Each spelling that a seat has, or whoever voided a game."""
+    """Each spelling that a seat or a member has, or whoever voided a game."""
     return (name for (name,) in transaction.stream(_NAMES) if type(name) is str)
 
 
@@ -68,9 +79,13 @@ def all_reasons(transaction: Transaction) -> Iterator[tuple[int, str]]:
 
 
 def holders_of(transaction: Transaction, names: Iterable[str]) -> dict[str, list[int]]:
-    """For each of these that is kept beside the log, a game's number for each copy."""
+    """For each of these that is kept beside the log, a game's number for each copy.
+
+    A member who never sat has no games.
+    """
     found = {name: [game for (game,) in transaction.stream(_HOLDERS, words=name)] for name in names}
-    return {name: game_ids for name, game_ids in found.items() if game_ids}
+    in_club = {name for (name,) in transaction.run(members.NAMES)}
+    return {name: game_ids for name, game_ids in found.items() if game_ids or name in in_club}
 
 
 def games_seating_for_good(transaction: Transaction, name: str) -> list[int]:
@@ -101,6 +116,7 @@ def erase(writer: Writer, names: Sequence[str], reasons: Sequence[int], at: int)
             transaction.run(_DELETE_SCORES, words=name)
     for name in names:
         transaction.run(_DELETE_NAME, words=name)
+        members.erase(transaction, name)
     for game_id in reasons:
         transaction.run(_DELETE_REASON, game=game_id)
     if count:

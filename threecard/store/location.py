@@ -5,7 +5,6 @@ No message here repeats the location, which may hold a password.
 
 import os
 import re
-from contextlib import suppress
 
 from threecard.errors import BadInput, Unavailable
 from threecard.store.backend import Backend
@@ -14,7 +13,9 @@ from threecard.store.sqlite import SQLite
 _FORMS = "Give a file's path, sqlite:///PATH or postgresql://USER@HOST/DATABASE."
 
 _STARTS_WITH_SETTING = re.compile(r"\s*\w+\s*=")
-_POSTGRES_SETTING = re.compile(r"(?i)(^|[\s;])(host|hostaddr|port|dbname|user|password)\s*=")
+_POSTGRES_SETTING = re.compile(
+    r"(?i)(^|[\s;])(host|hostaddr|port|dbname|user|password|passfile|service|sslmode|options)\s*="
+)
 # As a file's name, each of these would quietly make a new store beside the one that was meant.
 _MEANT_AS_ADDRESS = re.compile(
     r"""
@@ -44,7 +45,7 @@ def backend_for(location: str) -> Backend:
         return _sqlite(rest[1:])
     if os.path.isfile(location):
         return _sqlite(location)
-    if _is_postgres_settings(location):
+    if _STARTS_WITH_SETTING.match(location) and _POSTGRES_SETTING.search(location):
         return _postgres(location)
     if is_url:  # As in DATABASE_URL=postgresql://..., pasted whole.
         raise _unknown()
@@ -61,20 +62,6 @@ def _sqlite(path: str) -> Backend:
     if path in ("", ":memory:"):
         raise BadInput(f"A store needs a place on disk. {_FORMS}", "db")
     return SQLite(path)
-
-
-def _is_postgres_settings(location: str) -> bool:
-    """Tells `host=h dbname=club` and `service=club` from `year=2026/club.db`."""
-    if not _STARTS_WITH_SETTING.match(location):
-        return False
-    if _POSTGRES_SETTING.search(location):
-        return True
-    first = location.partition("=")[0].strip()
-    with suppress(ImportError):
-        from threecard.store.postgres_address import KEYWORDS
-
-        return first in KEYWORDS
-    return first == "service"
 
 
 def _postgres(location: str) -> Backend:

@@ -3,6 +3,7 @@
 Only prepared statements outlive a transaction, and behind a pooler those are left off.
 """
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -11,17 +12,26 @@ from typing import Any
 
 import psycopg
 from psycopg import errors
+from psycopg.conninfo import make_conninfo
 from psycopg.sql import SQL, Identifier
 from sqlalchemy import TableClause, create_engine
 
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
 from threecard.store.guards import GUARDED_TABLES, POSTGRES_FUNCTION
-from threecard.store.postgres_address import PostgresAddress
-from threecard.store.postgres_watch import Watch
+from threecard.store.postgres_address import label_of, read_address
 from threecard.store.schema import ON_CONFLICT
 from threecard.text import printable
 
+# A host that has gone is given up after 15 s, but a slow statement is waited for.
+_DEFAULTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "5",
+    "tcp_user_timeout": "15000",
+    "application_name": "threecard",
+}
 # As pg_dump does: timeouts meant for stray queries would end an honest audit, export or rebuild.
 # The last one came with Postgres 17.
 _SET_TIMEOUTS = """
@@ -46,7 +56,8 @@ _BEGIN_WRITE = f"""
 # Any role could take an advisory lock, but this needs the right to change the table. The mode
 # excludes only itself and VACUUM, which a table that hardly ever changes does not need.
 _TAKE_LOCK = _BEGIN_WRITE + b"LOCK TABLE server_keys IN SHARE UPDATE EXCLUSIVE MODE;"
-_TAKE_MIGRATION_LOCK = b"SELECT pg_advisory_xact_lock(%d)" % int.from_bytes(b"3cardlog")
+# There may be no table to lock yet. Whoever else creates this one waits for our transaction to end.
+_TAKE_MIGRATION_LOCK = b"CREATE TABLE threecard_migrating (); DROP TABLE threecard_migrating"
 # A standby has its primary's system identifier. Roles may differ in their search paths.
 _PLACE = """
     SELECT concat_ws('/', 'postgres', system_identifier, quote_ident(current_database()), coalesce(
@@ -118,39 +129,60 @@ def _one_round_trip(connection: Connection) -> Iterator[None]:
         raise failures[0]
 
 
+def _is_pooled(connection: Connection) -> bool:
+    """A pooler greets its client with a process number that it made up."""
+    [process] = connection.execute("SELECT pg_backend_pid()").fetchone()
+    return bool(process != connection.info.backend_pid)
+
+
 class Postgres(Backend):
     driver_error = psycopg.Error
     shares_database = True
     place_query = _PLACE
 
     def __init__(self, location: str) -> None:
-        self._address = PostgresAddress(location)
-        self._watch = Watch(self._address)
-        self.label, self.location = self._address.label, location
+        self._settings = _DEFAULTS | read_address(location) | {"client_encoding": "utf8"}
+        self._threshold = self._settings.pop("prepare_threshold", None)
+        self.label, self.location = label_of(self._settings), location
+        hosts = (
+            self._settings.get("host") or self._settings.get("hostaddr") or os.getenv("PGHOST", "")
+        )
+        # A standby may lag, so it is read only if no other host is named.
+        readers_host = "primary" if "," in hosts else "any"
         self._cursor_numbers = count()
         self.reader, self.writer = (
             create_engine(
                 "postgresql+psycopg://",
-                creator=self._watch.connect,
+                creator=partial(self._connect, host),
                 isolation_level="AUTOCOMMIT",
                 use_native_hstore=False,
                 **POOL,
             )
-            for _ in range(2)
+            for host in (readers_host, "primary")
         )
+
+    def _connect(self, host: str) -> Connection:
+        settings = {"target_session_attrs": host} | self._settings
+        connection = psycopg.connect(make_conninfo(**settings), autocommit=True)
+        if self._threshold is not None:
+            connection.prepare_threshold = (
+                None if self._threshold == "none" else int(self._threshold)
+            )
+        elif _is_pooled(connection):
+            # Otherwise a statement's name could lead to one that another client prepared.
+            connection.prepare_threshold = None
+        return connection
 
     def exists(self) -> bool:
         return True
 
     def begin_read(self, connection: Connection) -> None:
-        self._watch.refuse_if_hung()
         connection.execute(_BEGIN_READ, prepare=False)
 
     def begin_migration(self, connection: Connection) -> None:
         connection.execute(_BEGIN_WRITE + _TAKE_MIGRATION_LOCK, prepare=False)
 
     def begin_write(self, connection: Connection, query: str) -> Row:
-        self._watch.refuse_if_hung()
         # As a statement of its own, the query sees all that the lock's last holder wrote.
         answer = connection.execute(_TAKE_LOCK + query.encode(), prepare=False).set_result(-1)
         row: Row = answer.fetchone()
@@ -252,7 +284,9 @@ class Postgres(Backend):
         return bool(new_file != old_file)
 
     def _cause(self, error: Exception) -> str:
-        first_line = self._address.without_secrets(str(error)).split("\n")[0]
+        first_line = str(error).split("\n")[0]
+        for secret in (value for key, value in self._settings.items() if "password" in key):
+            first_line = first_line.replace(secret, "***") if secret else first_line
         return printable(" ".join(first_line.split()).rstrip("."))
 
     def explain(self, error: Exception) -> ThreecardError:
@@ -287,4 +321,8 @@ def _advice(error: Exception) -> str:
             return "If statement_timeout ended it, lift that for this role and try again."
         case errors.LockNotAvailable():
             return "Another process is writing to it; try again."
+        case errors.ReadOnlySqlTransaction():
+            return "Connect to the primary, as a role that may write."
+    if "hot standby" in str(error):
+        return "Name the primary too, or promote this standby. Only the primary can be written to."
     return "Check that Postgres is running and that the URL is right."
