@@ -1,11 +1,14 @@
 """The command that runs the server."""
 
-from collections.abc import Callable
+import re
+import sys
+from collections.abc import Callable, Sequence
+from ipaddress import ip_address
 from typing import Any
 
 import click
 
-from threecard.cli import options
+from threecard.cli import members, options
 
 Command = Callable[..., Any]
 
@@ -22,7 +25,17 @@ def _setting(name: str, default: int, text: str, least: int = 1) -> Callable[[Co
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--lan", is_flag=True, help="Listen on the home network, and print an invitation to scan."
+)
+@click.option(
+    "--public/--private",
+    default=None,
+    envvar="THREECARD_PUBLIC",
+    help="Let anyone in, or only members. Default: private, unless it is on loopback alone and "
+    "has no --allow-host.",
+)
+@click.option("--host", help="The address to listen on. Default: 127.0.0.1, or all with --lan.")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -85,7 +98,9 @@ def _setting(name: str, default: int, text: str, least: int = 1) -> Callable[[Co
 @_setting("witness-interval", 10, "Seconds between requests to the witnesses.")
 @click.option("--request-log/--no-request-log", default=True, help="Log each request. Default: on.")
 @options.db_option
-def serve(host: str, port: int, workers: int, **settings: Any) -> None:
+def serve(
+    lan: bool, public: bool | None, host: str | None, port: int, workers: int, **settings: Any
+) -> None:
     """Run the game server, with its web page and HTTP API.
 
     The operator's token is THREECARD_OPERATOR_TOKEN; without it, one is made and
@@ -94,8 +109,62 @@ def serve(host: str, port: int, workers: int, **settings: Any) -> None:
 
     \b
     Example:
-      threecard serve --port 8000
+      threecard serve
+      threecard serve --lan
     """
     from threecard.server.run import run
 
-    run(options.chosen_db(), host, port, workers, **settings)
+    if host is None:
+        host = "0.0.0.0" if lan else "127.0.0.1"
+    if public is None:
+        public = _is_loopback(host) and not (lan or settings["allowed_hosts"])
+
+    def announce(port: int) -> None:
+        address = _address(host, port, settings["allowed_hosts"], settings["path_prefix"])
+        if not public:
+            _announce_club(address, lan)
+        elif lan:
+            members.say_link("Anyone on this network can play at", address, with_code=True)
+
+    run(options.chosen_db(), host, port, workers, announce, private=not public, **settings)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def _address(host: str, port: int, names: Sequence[str], prefix: str) -> str:
+    """Where others will find the server. A name that is written as a URL is a proxy's."""
+    host = host if host not in ("", "0.0.0.0", "::") else _own_address()
+    name = names[0].strip().rstrip("/") if names else f"[{host}]" if ":" in host else host
+    if "://" not in name:
+        name = f"http://{name}" if re.search(r":\d+$", name) else f"http://{name}:{port}"
+    return f"{name}/{prefix.strip().strip('/')}".rstrip("/")
+
+
+def _own_address() -> str:
+    """The likeliest to be on the home network: containers and VPNs keep off 192.168.x.x."""
+    import ifaddr
+
+    found = [each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips]
+    usual = ("192.168.", "10.", "172.", "", "169.254.", "127.")
+
+    def rank(address: str) -> int:
+        return usual.index(max(filter(address.startswith, usual), key=len))
+
+    return min((each for each in found if isinstance(each, str)), key=rank, default="127.0.0.1")
+
+
+def _announce_club(address: str, lan: bool) -> None:
+    from threecard.house.house import House
+
+    with House(options.chosen_db()) as house:
+        house.club.set_address(address)
+        # The output of a service goes to its log, which is no place for the links.
+        if lan or sys.stdout.isatty():
+            members.say_club_links(house.club, ("join", "host"))
+        else:
+            click.echo("This house is for members only. `threecard members links` lets them in.")
