@@ -170,7 +170,7 @@ def test_a_number_that_javascript_would_round_earns_no_tick(check, table):
         (6, {"player": 1}, [PASSED, 6, NOT_RUN, NOT_RUN]),
         (6, {"player": 3}, [PASSED, 6, NOT_RUN, NOT_RUN]),
         (16, {"winners": [1]}, [PASSED, NOT_RUN, NOT_RUN, 16]),
-        (1, {"format": 3}, [PASSED, NOT_RUN, NOT_RUN, NOT_RUN]),
+        (1, {"format": 4}, [PASSED, NOT_RUN, NOT_RUN, NOT_RUN]),
         (1, {"players": 10**9}, [PASSED, NOT_RUN, NOT_RUN, 1]),
     ],
 )

@@ -16,6 +16,7 @@ from threecard.cards.rules import PRESETS
 
 FIXTURES = VECTORS.parent / "fixtures"
 BETTING = json.loads((VECTORS / "betting.json").read_text())
+BETTING_3 = json.loads((VECTORS / "betting-3.json").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,7 @@ def preset(name, **changes):
 
 
 def test_every_honest_fixture_passes(opinion):
-    files = [*FIXTURES.glob("games/*.jsonl"), *VECTORS.glob("*.jsonl")]
+    files = [*FIXTURES.glob("games/*"), *FIXTURES.glob("plays/*"), *VECTORS.glob("*.jsonl")]
     accounts = opinion.accounts(*(file.read_bytes() for file in files))
     assert len(accounts) > 20
     assert [account["fault"] for account in accounts] == [None] * len(accounts)
@@ -63,44 +64,53 @@ def test_wild_cards_match_the_vectors(opinion):
 
 
 # The vectors start from unequal chips, which no first round can, so they meet a play directly.
-ONE_ROUND = """async (m, { settings, chips, hands, wagers, actions }) => {
-    const { Ranking } = await import("./static/proof/ranking.js");
+ROUNDS = """async (m, vectors) => {
+  const { Account } = await import("./static/proof/account.js");
+  const { Ranking } = await import("./static/proof/ranking.js");
+  return vectors.map(({ settings, chips, hands, wagers, actions, withheld = [] }) => {
+    const account = Object.assign(new Account(), { settings });
     const ranking = new Ranking(settings.rules);
     const bySeat = (list, first) => new Map(list.map((each, at) => [at + first, each]));
-    const judged = hands.map((cards) => ({ cards, ...ranking.judge(cards) }));
-    const held = bySeat(chips, 1);
-    const round = { number: 1, players: [...held.keys()], steps: [] };
-    round.hands = bySeat(judged, wagers ? 0 : 1);
-    const play = new (m.playOf(settings).Round)(settings, round, held);
-    play.begin(0, [], bySeat(wagers ?? [], 1));
-    const costs = actions.map(([player, action]) => {
-        const [cost, { asker }] = [play.options(player).get(action), play];
-        play.act(0, player, action, cost);
-        if (action !== "accept") return cost;
-        play.settleSideshow(0, play.strength(asker) > play.strength(player) ? player : asker);
-        return cost;
+    chips.forEach(() => account.addSeat(0));
+    for (const seat of account.seats) seat.chips = chips[seat.player - 1];
+    const judged = hands.map((hand) => ranking.judge(hand.split(" ")));
+    const round = Object.assign(account.addRound(), {
+      players: account.seats.map((seat) => seat.player),
+      hands: bySeat(hands.map((hand, at) => ({ cards: hand.split(" "), ...judged[at] })), +!wagers),
+      withheld,
     });
-    const { winners, pots } = play.settle(0);
-    const sizes = pots.map((pot) => pot.chips);
-    return { costs, inTurn: play.inTurn, winners, pots: sizes, chips: [...held.values()] };
+    const play = new (m.playOf(settings).Round)(account, round);
+    play.begin(0, withheld, bySeat(wagers ?? [], 1));
+    const costs = actions.map(([player, action]) => {
+      const [cost, { asker }] = [play.options(player).get(action), play];
+      play.act(0, player, action, cost);
+      if (action !== "accept") return cost;
+      const loser = play.strength(asker) > play.strength(player) ? player : asker;
+      play.settleSideshow({ seq: 0, data: { loser } });
+      return cost;
+    });
+    const result = play.settle(0);
+    play.payOut(result);
+    return {
+      costs, inTurn: play.inTurn, winners: result.winners, shown: round.shown,
+      pots: result.pots.map((pot) => pot.chips), chips_after: account.seats.map((it) => it.chips),
+    };
+  });
 }"""
 
 
-def test_pot_games_match_the_vectors(opinion):
-    for vector in BETTING["pot"]:
+@pytest.mark.parametrize(("format", "vectors"), [(2, BETTING["pot"]), (3, BETTING_3)])
+def test_pot_games_match_the_vectors(opinion, format, vectors):
+    def settings(vector):
         play = vector["betting"]
-        settings = vector | {"play": play, "rules": preset(play)}
-        hands = [hand.split() for hand in vector["hands"]]
-        result = opinion.call(
-            "proof/plays.js", ONE_ROUND, vector | {"settings": settings, "hands": hands}
-        )
-        assert result == {
-            "costs": [cost for _, _, cost in vector["actions"]],
-            "inTurn": None,
-            "winners": vector["winners"],
-            "pots": vector["pots"],
-            "chips": vector["chips_after"],
-        }
+        return vector | {"format": format, "play": play, "rules": preset(play)}
+
+    given = [vector | {"settings": settings(vector)} for vector in vectors]
+    keys = ["winners", "chips_after", "pots" if format == 2 else "shown"]
+    for vector, result in zip(vectors, opinion.call("proof/plays.js", ROUNDS, given), strict=True):
+        assert result["costs"] == [cost for _, _, cost in vector["actions"]], vector
+        assert result["inTurn"] is None, vector
+        assert [result[key] for key in keys] == [vector[key] for key in keys], vector
 
 
 def test_games_against_the_dealer_match_the_vectors(opinion):
@@ -117,12 +127,12 @@ def test_games_against_the_dealer_match_the_vectors(opinion):
     settings = {"play": "three-card-poker", "rules": preset("three-card-poker"), "pays": pays}
     for vector in BETTING["dealer"]:
         given = {"settings": settings, "chips": [1000], "wagers": [vector]}
-        given["hands"] = [vector["dealer"].split(), vector["hand"].split()]
-        given["actions"] = [[1, vector["action"]]]
-        assert opinion.call("proof/plays.js", ONE_ROUND, given)["chips"] == [1000 + vector["gain"]]
+        given |= {"hands": [vector["dealer"], vector["hand"]], "actions": [[1, vector["action"]]]}
+        [result] = opinion.call("proof/plays.js", ROUNDS, [given])
+        assert result["chips_after"] == [1000 + vector["gain"]]
 
 
-def test_random_games_of_format_1_are_ranked_alike(opinion):
+def test_random_dealt_games_are_ranked_alike(opinion):
     random = Random(1)
     with House("store.db") as house:
         for _ in range(40):

@@ -104,7 +104,7 @@ def test_only_what_the_house_signed_is_called_proof_against_it(stranger):
 
 def test_a_later_format_is_neither_passed_nor_failed(stranger):
     log = honest_log()
-    log.change(3, 1, format=3)
+    log.change(3, 1, format=4)
     assert verdict(stranger.page, log.receipt(3), log.key.verifier).startswith("UNSUPPORTED")
 
 

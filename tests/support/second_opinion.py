@@ -102,5 +102,5 @@ def forged_receipt(log, game, random):
 @contextmanager
 def second_opinion(browser, url):
     with closing(browser.new_page()) as page:
-        page.goto(f"{url}/#/nowhere")
+        page.goto(f"{url}/healthz")
         yield SecondOpinion(page)

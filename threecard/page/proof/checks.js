@@ -1,4 +1,4 @@
-// The browser's own check of a game of either format. It is written from docs/log-format.md and
+// The browser's own check of a game of any format. It is written from docs/log-format.md and
 // shares nothing with the server's, so that it is a second opinion.
 //
 //   const checks = new Checks(id, origin); // `origin` is api/key up to its first "+".
@@ -18,7 +18,7 @@ import { inSlices } from "../lib/slices.js";
 import { counted } from "../lib/words.js";
 import { Account } from "./account.js";
 import { CHAIN, COMMITMENTS, Fault, insist, insistOnKeys, RULES } from "./faults.js";
-import { shown, SHUFFLE, SIGNATURES, TEXTS, who } from "./faults.js";
+import { SEALED, shown, SHUFFLE, SIGNATURES, TEXTS, who } from "./faults.js";
 import { GENESIS, hashOf, isHex, isObject, isText, isTime, textHash } from "./format.js";
 import { DealtReferee } from "./dealt.js";
 import { AT_REST, nounFor } from "./referee.js";
@@ -67,7 +67,7 @@ export class Checks {
     const { account } = this;
     account.settings = checkedSettings(yield "GameStarted");
     account.seq = 1;
-    const Referee = account.settings.format === 1 ? DealtReferee : TableReferee;
+    const Referee = account.settings.play ? TableReferee : DealtReferee;
     this.#referee = new Referee(account, this.#signatures);
     yield* this.#referee.follow();
   }
@@ -81,7 +81,8 @@ export class Checks {
     if (this.isOfLaterFormat || !this.#following) return this.#stop();
     const [before, rounds] = [this.account.seq, this.account.rounds.length];
     this.account.seq = seq;
-    if (!this.#attempt(seq, () => (this.#due = this.#following.next(event).value))) {
+    const follow = () => (this.#due = this.#following.next(event).value);
+    if (!this.#attempt(seq, follow, event)) {
       this.account.seq = before;
       this.account.rounds.length = rounds;
       return this.#stop();
@@ -102,14 +103,19 @@ export class Checks {
   }
 
   /** Notes the fault, if `check` finds one. */
-  #attempt(seq, check) {
+  #attempt(seq, check, event = null) {
     try {
       check();
       return true;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
-      const at = error.seq ?? seq;
-      this.#fail(error.check, at, `Event ${at}: ${error.message}.`);
+      const at = error.event?.seq ?? seq;
+      const about = {
+        event: error.event ?? event,
+        due: error.due,
+        round: this.#referee?.round?.number,
+      };
+      this.#fail(error.check, at, `Event ${at}: ${error.message}.`, about);
       return false;
     }
   }
@@ -171,9 +177,11 @@ export class Checks {
   async settle(progress) {
     if (!this.#origin) return;
     await this.#signatures.verify(this.#origin, progress);
-    const { seq, data } = this.#signatures.forged ?? {};
-    if (seq)
-      this.#fail(SIGNATURES, seq, `Event ${seq}: ${who(data.player)} did not sign this move.`);
+    const event = this.#signatures.forged;
+    if (!event) return;
+    const { seq, data } = event;
+    const detail = `Event ${seq}: ${who(data.player)} did not sign this move.`;
+    this.#fail(SIGNATURES, seq, detail, { event, due: "unsigned", round: data.round });
   }
 
   /** The earliest. At one event, a broken rule says more than the broken hash that goes with it. */
@@ -184,7 +192,7 @@ export class Checks {
 
   get outcomes() {
     const hasTexts = this.#textsMatched || this.#faults.has(TEXTS);
-    const signs = this.account.settings?.format === 2;
+    const signs = this.account.settings?.play;
     return [
       [CHAIN, () => this.#chainOutcome()],
       [COMMITMENTS, () => this.#stopped() ?? this.#commitmentsOutcome()],
@@ -195,9 +203,20 @@ export class Checks {
         TEXTS,
         () => passed(`Matched ${counted(this.#textsMatched, "text")} with the log's hashes.`),
       ],
+      this.account.sealedRounds.length && [SEALED, () => notRun(this.sealedInWords)],
     ]
       .filter(Boolean)
       .map(([title, outcome]) => this.#faults.get(title) ?? { title, ...outcome() });
+  }
+
+  /** What the house has yet to prove, if anything. */
+  get sealedInWords() {
+    const { sealedRounds, ending } = this.account;
+    const rounds = counted(sealedRounds.length, "round");
+    if (!sealedRounds.length) return null;
+    return ending
+      ? `The table ended without disclosing the cards of ${rounds}. Who won there is only the house's word, and the table is not in the standings.`
+      : `Sealed until the table ends: ${rounds}. The chips follow from the hands shown, which can be checked against the decks only then.`;
   }
 
   #stopped() {

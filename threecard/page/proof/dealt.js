@@ -1,25 +1,23 @@
-// The referee of format 1: a plain showdown.
+// The referee of a dealt game, in formats 1 and 3. Only format 1 has them at a table.
 
 import { COMMITMENTS, insist, insistOnKeys, insistOnShape, who } from "./faults.js";
-import { best, HOUSE, isHex, isText, upTo } from "./format.js";
+import { best, HOUSE, isHex, upTo } from "./format.js";
 import { compare, due, insistOnType, misplaced, next, Referee, reportOf } from "./referee.js";
 import { exactly, within } from "./settings.js";
 
 export class DealtReferee extends Referee {
   #players = upTo(this.settings.players);
-  #wins = this.#players.map(() => 0);
 
   *follow() {
     yield* this.settings.table ? this.#atTable() : this.#awayFromTable();
     if (!this.account.ending) yield* this.#end();
-    const tests = { by: (by) => isText(by, 40), reason: (reason) => isText(reason, 500) };
-    yield* this.aftermath(tests, (texts) => texts);
+    yield* this.aftermath();
   }
 
   *#awayFromTable() {
     const { rounds, reshuffle, players, hand_size: handSize } = this.settings;
     const stackFits = (length) => !reshuffle && length >= rounds * players * handSize;
-    let round = this.account.addRound();
+    let round = this.#addRound();
     let event = yield "DeckShuffled";
     const named = event.type === "PlayerJoined";
     while (this.account.seats.length < players) {
@@ -32,7 +30,7 @@ export class DealtReferee extends Referee {
     this.takeDeck(event, stackFits);
     yield* this.#score(round);
     while (round.number < rounds) {
-      round = this.account.addRound();
+      round = this.#addRound();
       if (reshuffle || this.undealt.length < players * handSize) {
         this.takeDeck(yield "DeckShuffled", stackFits);
       }
@@ -42,7 +40,7 @@ export class DealtReferee extends Referee {
 
   *#atTable() {
     while (this.account.rounds.length < this.settings.rounds) {
-      const round = this.account.addRound();
+      const round = this.#addRound();
       const { data } = yield* next("SeedCommitted", COMMITMENTS);
       insistOnShape(data, { player: exactly(HOUSE), commitment: isHex }, COMMITMENTS);
       const [commitments, seeds] = [new Map([[HOUSE, data.commitment]]), new Map()];
@@ -55,15 +53,22 @@ export class DealtReferee extends Referee {
         else throw misplaced(move, "before every player has revealed");
       }
       const bySeat = this.#players.map((player) => seeds.get(player));
-      yield* this.shuffleAtTable(data.commitment, bySeat);
+      this.shuffleAtTable(yield "DeckShuffled", data.commitment, bySeat);
       yield* this.#score(round);
     }
+  }
+
+  #addRound() {
+    this.round = this.account.addRound();
+    this.fixRules();
+    return this.round;
   }
 
   #seat({ seq, data }) {
     const { seats } = this.account;
     insist(seats.length < this.settings.players, "a player joins when every seat is taken");
-    insistOnShape(data, { player: exactly(seats.length + 1), name: (name) => isText(name, 40) });
+    insistOnShape(data, { player: exactly(seats.length + 1), name: this.holdsText(40) });
+    if (this.settings.format > 1) return this.account.addSeat(seq);
     insist(!seats.some(({ name }) => name === data.name), "another player has the same name");
     this.account.addSeat(seq, data);
   }
@@ -94,29 +99,31 @@ export class DealtReferee extends Referee {
     ].find(({ seats }) => seats.length);
   }
 
-  #abandon({ seq, at, data }, round, commitments) {
+  #abandon(move, round, commitments) {
+    const { seq, at, data } = move;
     const { step, seats: waitingFor } = this.#waiting(round);
     insistOnKeys(data, ["waiting_for", "seed"]);
-    compare(data, { waiting_for: waitingFor });
+    compare(move, { waiting_for: waitingFor });
     const seedLost = data.seed === null;
     if (!seedLost) this.matchSeed(HOUSE, data.seed, commitments.get(HOUSE));
-    this.account.ending = { seq, at, abandoned: true, waitingFor, step, seedLost };
+    this.account.ending = { seq, at, abandoned: true, waitingFor, step, seedLost, undisclosed: [] };
   }
 
   *#score(round) {
-    const players = (round.players = this.#players);
-    const dealt = yield* this.deal(round, players);
+    const players = (round.players = round.order = this.#players);
+    const dealt = yield* this.deal(players);
     const winners = best(players, (player) => round.hands.get(player).strength);
-    const report = reportOf(round, dealt, { winners });
+    const report = reportOf(round, dealt.cards, { winners });
     const { seq } = yield* due("RoundScored", { round: round.number, winners, report });
     round.result = { seq, winners, report };
-    for (const player of winners) this.#wins[player - 1]++;
+    round.scoredAt = seq;
+    for (const player of winners) this.account.seat(player).wins++;
   }
 
   *#end() {
-    const wins = this.#wins;
+    const wins = this.account.seats.map((seat) => seat.wins);
     const winners = best(this.#players, (player) => wins[player - 1]);
     const { seq, at } = yield* due("GameEnded", { winners, wins });
-    this.account.ending = { seq, at, reason: "rounds", wins, winners };
+    this.account.ending = { seq, at, reason: "rounds", wins, winners, undisclosed: [] };
   }
 }

@@ -13,19 +13,22 @@ export const PROOF = "Merkle proof";
 export const HOUSE_SIGNATURE = "The house's signature";
 export const COSIGNATURES = "Witnesses' cosignatures";
 export const HANDS = "Cards that the house told you";
+export const SEALED = "Sealed rounds";
 export const FILE = "The file";
 
-/** `seq` is needed only to blame an earlier event than the one in hand. */
+/**
+ * `due` is for the narrator: the {type, data} that should be there, or else "illegal", "unsigned"
+ * or "untrue". `event` is needed only to blame an earlier one than the one in hand.
+ */
 export class Fault extends Error {
-  constructor(message, check = RULES, seq = null) {
+  constructor(message, check = RULES, due = "illegal", event = null) {
     super(message);
-    this.check = check;
-    this.seq = seq;
+    Object.assign(this, { check, due, event });
   }
 }
 
-export function insist(holds, otherwise, check, seq) {
-  if (!holds) throw new Fault(otherwise, check, seq);
+export function insist(holds, otherwise, check, due) {
+  if (!holds) throw new Fault(otherwise, check, due);
 }
 
 export function shown(value) {

@@ -1,4 +1,4 @@
-// What both formats of docs/log-format.md share: cards, records, commitments and texts.
+// What every game of docs/log-format.md has: cards, records, commitments and texts.
 
 import { bytesOf, hex, sha256 } from "./sha256.js";
 
@@ -16,6 +16,10 @@ export function isObject(value) {
 
 export function isCard(value) {
   return value === JOKER || PACK.includes(value);
+}
+
+export function isCards(value) {
+  return Array.isArray(value) && value.every(isCard);
 }
 
 export function isWithin(value, least, most) {
@@ -66,6 +70,12 @@ export function commitmentTo(seed) {
 
 export function freshDeck({ decks, jokers }) {
   return [...Array(decks).fill(PACK).flat(), ...Array(jokers).fill(JOKER)];
+}
+
+/** Whether no card is there more often than in a fresh deck. */
+export function fitsInDeck(cards, { decks, jokers }) {
+  const copies = (card) => cards.filter((each) => each === card).length;
+  return [...new Set(cards)].every((card) => copies(card) <= (card === JOKER ? jokers : decks));
 }
 
 export function ascending(numbers) {

@@ -1,42 +1,55 @@
-// One round of each play of format 2, from the last reveal to the payout.
+// One round of each play, from the end of the reveal phase to the payout.
 
-import { Fault, insist, who } from "./faults.js";
+import { Fault, insist, RULES, who } from "./faults.js";
 import { ascending, best, DEALER, RANKS } from "./format.js";
 import { rankOf } from "./ranking.js";
 
-const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+const total = (numbers) => [...numbers].reduce((sum, number) => sum + number, 0);
 
-/** A showdown, and what the other plays share. `chips` is the game's Map from seat to chips. */
+/** A showdown, and what the other plays share. */
 class Showdown {
   folded = new Set();
   inTurn = null; // No one, once the act phase is over.
   turn = 0;
+  /** What the house said before the deck was disclosed: {claim, isTrue(hands)}. */
+  claims = [];
 
-  constructor(settings, round, chips) {
-    this.settings = settings;
+  constructor(account, round) {
+    this.account = account;
+    this.settings = account.settings;
     this.round = round;
-    this.chips = chips;
-    this.order = round.players;
+    this.order = round.order = this.turnOrder();
+    this.staked = new Map(round.players.map((player) => [player, 0]));
+  }
+
+  turnOrder() {
+    return this.round.players;
   }
 
   get dealtTo() {
     return this.order;
   }
 
-  /** `gone` are the seats that left after their reveal. */
+  get standing() {
+    return this.order.filter((player) => !this.folded.has(player));
+  }
+
+  /** `gone` are the seats that are folded from the start. */
   begin(seq, gone) {
-    for (const player of gone) this.drop(seq, player, "leave");
+    for (const player of gone)
+      this.drop(seq, player, this.round.withheld.includes(player) ? "withhold" : "leave");
   }
 
   step(seq, player, word, cost = 0) {
     this.round.steps.push({ seq, player, word, cost });
-    if (cost) this.chips.set(player, this.chips.get(player) - cost);
+    this.account.seat(player).chips -= cost;
+    this.staked.set(player, this.staked.get(player) + cost);
     return this.round.steps.at(-1);
   }
 
   drop(seq, player, word) {
-    this.step(seq, player, word);
     this.folded.add(player);
+    return this.step(seq, player, word);
   }
 
   giveTurn(player) {
@@ -45,63 +58,83 @@ class Showdown {
   }
 
   isIn(player) {
-    return this.order.includes(player) && !this.folded.has(player);
+    return this.standing.includes(player);
   }
 
   strength(player) {
     return this.round.hands.get(player).strength;
   }
 
+  /** A lone seat's hand is not looked at: in a sealed round it is not known. */
   bestOf(players) {
-    const standing = players.filter((player) => this.isIn(player));
-    return best(standing, (player) => this.strength(player));
+    return players.length < 2 ? players : best(players, (player) => this.strength(player));
   }
 
+  /** `hands` are those that the disclosed deck gives. */
+  checkClaims(hands) {
+    const { claim } = this.claims.find(({ isTrue }) => !isTrue(hands)) ?? {};
+    if (!claim) return;
+    const { loser, player, cards } = claim.data;
+    const said = cards
+      ? `${who(player)} held ${cards.join(" ")}`
+      : `${who(loser)} lost the sideshow`;
+    throw new Fault(`it says that ${said}, but the deck says otherwise`, RULES, "untrue", claim);
+  }
+
+  /** The round's result, which is stated at `seq`. It moves no chips. */
   settle() {
-    return { winners: this.bestOf(this.order) };
+    return { winners: this.bestOf(this.standing) };
   }
 
-  /** Hands out `takings`, a Map by seat, and gives each of the round's seats' gain. */
-  pay(takings) {
-    const gains = new Map(this.round.players.map((player) => [player, takings.get(player) ?? 0]));
-    for (const [player, taken] of gains) this.chips.set(player, this.chips.get(player) + taken);
-    for (const { player, cost } of this.round.steps) gains.set(player, gains.get(player) - cost);
-    return gains;
+  /** With no `gains`, each seat gets back what it staked. */
+  payOut({ gains }) {
+    for (const [player, staked] of this.staked)
+      this.account.seat(player).chips += staked + (gains?.get(player) ?? 0);
   }
 }
 
 class PotGame extends Showdown {
   stake = this.settings.boot;
-  #seen = new Set();
-  pots = [0]; // The last is open, and may be empty.
-  #lastPotOf = new Map(); // For each seat that is all in.
   asker = null;
+  owing = new Set(); // The seats that have yet to answer an all-in.
+  #seen = new Set();
+  #reach = new Map(); // For each seat that is all in, the most that it can win from each seat.
   #show = null;
-  #sideshows = [];
 
-  constructor(settings, round, chips) {
-    super(settings, round, chips);
-    const first = (round.number - 1) % this.order.length;
-    this.order = [...this.order.slice(first), ...this.order.slice(0, first)];
+  turnOrder() {
+    const { number, players } = this.round;
+    const [began] = this.account.rounds.findLast((round) => round.order.length)?.order ?? [0];
+    const next = players.findIndex((player) => player > began);
+    const first = this.settings.format === 2 ? (number - 1) % players.length : Math.max(next, 0);
+    return [...players.slice(first), ...players.slice(0, first)];
   }
 
   begin(seq, gone) {
-    for (const player of this.order) this.#putIn(seq, player, "boot", this.settings.boot);
-    this.#closePotOnAllIn();
+    const boots = this.order.map((player) => this.step(seq, player, "boot", this.settings.boot));
+    for (const { player, allIn } of boots) if (allIn) this.#goAllIn(player, 0);
     super.begin(seq, gone);
     this.#passTurn(this.#active[0]);
   }
 
+  step(seq, player, word, cost = 0) {
+    const step = super.step(seq, player, word, cost);
+    step.blind = cost > 0 && word !== "boot" && !this.#seen.has(player);
+    step.allIn = cost > 0 && !this.account.seat(player).chips;
+    if (this.asker && ["accept", "refuse", "timeout"].includes(word)) step.against = this.asker;
+    return step;
+  }
+
   get #active() {
-    return this.order.filter((player) => this.isIn(player) && !this.#lastPotOf.has(player));
+    return this.standing.filter((player) => !this.#reach.has(player));
   }
 
   get #isOver() {
-    const isAtLimit = total(this.pots) >= this.settings.pot_limit;
-    return Boolean(this.#show) || this.#active.length < 2 || isAtLimit;
+    if (this.#show || total(this.staked.values()) >= this.settings.pot_limit) return true;
+    const [one, another] = this.#active;
+    return !another && !(this.owing.has(one) && this.standing.length > 1);
   }
 
-  /** The active seats, going round from the one after `player`. */
+  /** The other active seats, going round from the one after `player`. */
   #activeAfter(player) {
     const [place, active] = [this.order.indexOf(player), this.#active];
     const others = [...this.order.slice(place + 1), ...this.order.slice(0, place)];
@@ -118,15 +151,15 @@ class PotGame extends Showdown {
     this.#passTurn(this.#activeAfter(from)[0]);
   }
 
-  #putIn(seq, player, word, cost) {
-    this.step(seq, player, word, cost);
-    this.pots[this.pots.length - 1] += cost;
-  }
-
-  #closePotOnAllIn() {
-    const spent = this.#active.filter((player) => !this.chips.get(player));
-    for (const player of spent) this.#lastPotOf.set(player, this.pots.length - 1);
-    if (spent.length) this.pots.push(0);
+  /** `answer` is how much more the seat can win from each of those that are active. */
+  #goAllIn(player, answer) {
+    const rivals = answer ? this.#activeAfter(player) : [];
+    const reach = new Map(this.staked);
+    for (const rival of rivals) {
+      reach.set(rival, reach.get(rival) + answer);
+      this.owing.add(rival);
+    }
+    this.#reach.set(player, reach);
   }
 
   /** A Map from each action that the seat may take to its cost. */
@@ -135,17 +168,14 @@ class PotGame extends Showdown {
     if (this.isIn(player) && !this.#seen.has(player)) options.set("look", 0);
     if (player !== this.inTurn) return options;
     if (this.asker) return options.set("accept", 0).set("refuse", 0);
-    const [has, seen, others] = [
-      this.chips.get(player),
-      this.#seen.has(player),
-      this.#activeAfter(player),
-    ];
+    const has = this.account.seat(player).chips;
+    const [seen, others] = [this.#seen.has(player), this.#activeAfter(player)];
     const bet = seen ? 2 * this.stake : this.stake;
     const othersSeen = others.every((other) => this.#seen.has(other));
     const isBrag = this.settings.play === "brag";
     const show = isBrag ? 2 * bet : bet;
     options.set("fold", 0).set("bet", Math.min(bet, has));
-    if (has >= 2 * bet) options.set("raise", 2 * bet);
+    if (others.length && has >= 2 * bet) options.set("raise", 2 * bet);
     if (others.length === 1 && (!seen || othersSeen) && has >= show) options.set("show", show);
     if (others.length > 1 && !isBrag && seen && othersSeen && has > bet)
       options.set("sideshow", bet);
@@ -154,28 +184,32 @@ class PotGame extends Showdown {
 
   /** After `accept`, the turn lasts until `settleSideshow`. */
   act(seq, player, action, cost) {
-    this.#putIn(seq, player, action, cost);
+    const step = this.step(seq, player, action, cost);
+    if (cost) this.owing.delete(player);
     if (action === "look") this.#seen.add(player);
     if (action === "look" || action === "accept") return;
+    if (action === "show" || action === "sideshow") step.against = this.#activeAfter(player).at(-1);
     if (action === "sideshow") {
       this.asker = player;
-      const asked = this.#activeAfter(player).at(-1);
-      this.round.steps.at(-1).asks = asked;
-      return this.#passTurn(asked);
+      return this.#passTurn(step.against);
     }
     if (action === "fold") this.folded.add(player);
     if (action === "raise") this.stake *= 2;
-    if (action === "show") this.#show = [player, this.#activeAfter(player)[0]];
-    this.#closePotOnAllIn();
+    if (action === "show") this.#show = [player, step.against];
+    if (step.allIn) this.#goAllIn(player, this.settings.format === 2 ? 0 : cost);
     this.#endTurn();
   }
 
-  settleSideshow(seq, loser) {
-    const pair = [this.asker, this.inTurn];
+  settleSideshow(claim) {
+    const [pair, { loser }] = [[this.asker, this.inTurn], claim.data];
     insist(pair.includes(loser), `${who(loser)} took no part in the sideshow`);
-    this.#sideshows.push({ seq, pair, loser });
-    this.drop(seq, loser, "lose");
+    this.claims.push({ claim, isTrue: (hands) => loser === loserOf(pair, hands) });
+    this.#lose(claim.seq, loser, pair);
     this.#endTurn();
+  }
+
+  #lose(seq, loser, pair) {
+    this.drop(seq, loser, "lose").against = pair.find((player) => player !== loser);
   }
 
   timeOut(player) {
@@ -189,36 +223,80 @@ class PotGame extends Showdown {
     if (player === this.inTurn || player === this.asker || this.#isOver) this.#endTurn();
   }
 
-  /** A tie goes against the one who paid. */
-  #loserOf([payer, other]) {
-    return this.strength(payer) > this.strength(other) ? other : payer;
+  /** The seats whose hands must be compared, ascending. */
+  get toShow() {
+    return this.standing.length > 1 ? ascending(this.standing) : [];
   }
 
   settle(seq) {
-    const lie = this.#sideshows.find(({ pair, loser }) => loser !== this.#loserOf(pair));
-    if (lie) {
-      const words = `it says that ${who(lie.loser)} lost the sideshow, but the cards say otherwise`;
-      throw new Fault(words, undefined, lie.seq);
-    }
-    if (this.#show) this.drop(seq, this.#loserOf(this.#show), "lose");
-    const pots = this.pots
-      .map((chips, place) => this.#share(chips, place))
-      .filter((pot) => pot.chips);
-    const takings = new Map();
-    for (const [player, chips] of pots.flatMap(({ paid }) => [...paid])) {
-      takings.set(player, (takings.get(player) ?? 0) + chips);
-    }
-    return { winners: ascending(takings.keys()), gains: this.pay(takings), pots };
+    this.round.shown = this.toShow;
+    if (this.#show) this.#lose(seq, loserOf(this.#show, this.round.hands), this.#show);
+    const isFormat2 = this.settings.format === 2;
+    const pots = (isFormat2 ? this.#potsAsClosed() : this.#potsByOwners()).map(shared);
+    const taken = (player) => total(pots.map(({ paid }) => paid.get(player) ?? 0));
+    const beatsAnother = (player) =>
+      pots.some(({ owners, returned }) => !returned && owners.includes(player));
+    const { players } = this.round;
+    return {
+      winners: players.filter((player) => taken(player) && (isFormat2 || beatsAnother(player))),
+      gains: new Map(players.map((player) => [player, taken(player) - this.staked.get(player)])),
+      pots,
+    };
   }
 
-  #share(chips, place) {
-    const takers = this.bestOf(
-      this.order.filter((each) => place <= (this.#lastPotOf.get(each) ?? place)),
-    );
-    const [each, odd] = [Math.floor(chips / takers.length), chips % takers.length];
-    const shares = takers.map((player, rank) => [player, each + (rank < odd ? 1 : 0)]);
-    return { chips, paid: new Map(shares.filter(([, share]) => share)) };
+  /** The seats that can win what `stakes` has of each seat's chips. */
+  #rivalsFor(stakes) {
+    const reaches = (reach) => [...stakes].every(([staker, chips]) => chips <= reach.get(staker));
+    return this.standing.filter((each) => !this.#reach.has(each) || reaches(this.#reach.get(each)));
   }
+
+  /** Format 2 closes a pot at each all-in. */
+  #potsAsClosed() {
+    const closings = [...this.#reach.values(), this.staked];
+    const pots = closings.map((stakes, at) => {
+      const chips = total(stakes.values()) - total(closings[at - 1]?.values() ?? []);
+      const rivals = this.#rivalsFor(stakes);
+      return { chips, rivals, owners: this.bestOf(rivals), returned: false };
+    });
+    return pots.filter((pot) => pot.chips);
+  }
+
+  /** Each stake is cut where an all-in seat's reach ends, and parts with the same owners join. */
+  #potsByOwners() {
+    const pots = new Map();
+    for (const [staker, stake] of this.staked) {
+      const cuts = [...this.#reach.values()].map((reach) => Math.min(stake, reach.get(staker)));
+      const ends = ascending(new Set([...cuts, stake]));
+      for (const [at, end] of ends.entries()) {
+        const rivals = this.#rivalsFor([[staker, end]]);
+        const owners = rivals.length ? this.bestOf(rivals) : [staker];
+        // Seats have up to four digits, so these keys sort as the lists do.
+        const key = ascending(owners)
+          .map((owner) => `${owner}`.padStart(4, "0"))
+          .join("");
+        const pot = pots.get(key) ?? { chips: 0, rivals: [], owners, returned: true };
+        pot.chips += end - (ends[at - 1] ?? 0);
+        pot.rivals = ascending(new Set([...pot.rivals, ...rivals]));
+        pot.returned &&= owners.every((owner) => owner === staker);
+        pots.set(key, pot);
+      }
+    }
+    const byOwners = [...pots.keys()].sort().map((key) => pots.get(key));
+    return byOwners.sort((one, other) => other.rivals.length - one.rivals.length);
+  }
+}
+
+/** A tie goes against the one who paid. */
+function loserOf([payer, other], hands) {
+  return hands.get(payer).strength > hands.get(other).strength ? other : payer;
+}
+
+/** The pot, with what each of its owners is `paid`. They are in turn order. */
+function shared(pot) {
+  const { chips, owners } = pot;
+  const [each, odd] = [Math.floor(chips / owners.length), chips % owners.length];
+  const shares = owners.map((player, rank) => [player, each + (rank < odd ? 1 : 0)]);
+  return { ...pot, paid: new Map(shares.filter(([, share]) => share)) };
 }
 
 class DealerGame extends Showdown {
@@ -240,7 +318,7 @@ class DealerGame extends Showdown {
   }
 
   #endTurn() {
-    this.giveTurn(this.order.find((player) => player > (this.inTurn ?? 0) && this.isIn(player)));
+    this.giveTurn(this.standing.find((player) => player > (this.inTurn ?? 0)));
   }
 
   options(player) {
@@ -269,14 +347,11 @@ class DealerGame extends Showdown {
     const { category, cards } = this.round.hands.get(DEALER);
     const isHigh = (card) => RANKS.indexOf(rankOf(card)) >= RANKS.indexOf("Q");
     const dealerQualifies = category !== "high card" || cards.some(isHigh);
-    const playing = this.order.filter((player) => this.isIn(player));
-    const payouts = new Map(playing.map((each) => [each, this.#payout(each, dealerQualifies)]));
-    const takings = playing.map((player) => {
-      const { ante, pair_plus: pairPlus } = this.#wagers.get(player);
-      return [player, total(Object.values(payouts.get(player))) + 2 * ante + pairPlus];
-    });
-    const gains = this.pay(new Map(takings));
-    const winners = this.order.filter((player) => gains.get(player) > 0);
+    const payouts = new Map(this.standing.map((it) => [it, this.#payout(it, dealerQualifies)]));
+    const gain = (player) =>
+      payouts.has(player) ? total(Object.values(payouts.get(player))) : -this.staked.get(player);
+    const gains = new Map(this.order.map((player) => [player, gain(player)]));
+    const winners = this.order.filter((player) => gain(player) > 0);
     return { winners, gains, pots: [], payouts, dealerQualifies };
   }
 
@@ -290,7 +365,7 @@ class DealerGame extends Showdown {
       ante: dealerQualifies ? lead * ante : ante,
       play: dealerQualifies ? lead * ante : 0,
       bonus: ante * (pays.ante_bonus[category] ?? 0),
-      pairPlus: pairPlus * (pays.pair_plus[category] ?? -1),
+      pairPlus: pairPlus && pairPlus * (pays.pair_plus[category] ?? -1),
     };
   }
 }

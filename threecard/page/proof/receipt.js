@@ -7,14 +7,13 @@ import { Checks, notRun, passed } from "./checks.js";
 import { isSignedBy } from "./ed25519.js";
 import { Fault, FILE, HANDS, HOUSE_SIGNATURE, insist, insistOnShape } from "./faults.js";
 import { COSIGNATURES, isSame, PROOF, shown, TEXTS } from "./faults.js";
-import { isCard, isHex, isObject } from "./format.js";
+import { isCards, isHex, isObject } from "./format.js";
 import { exactly, within } from "./settings.js";
 import { bytesOf } from "./sha256.js";
 import { handMessage } from "./signatures.js";
 
 const isString = (value) => typeof value === "string";
 const isNumber = within(1, Number.MAX_SAFE_INTEGER);
-const isCards = (cards) => Array.isArray(cards) && cards.every(isCard);
 
 const SHAPES = {
   header: {
@@ -158,20 +157,29 @@ export class Receipt {
     let compared = 0;
     for (const hand of key ? this.#hands : []) {
       const { round, player, cards, signature } = hand;
-      const { result, hands, startedAt } = this.checks.account.rounds[round - 1] ?? {};
-      if (!result || !startedAt) continue;
+      const {
+        scoredAt,
+        sealed,
+        shown: showers,
+        hands,
+        startedAt,
+      } = this.checks.account.rounds[round - 1] ?? {};
+      if (!startedAt || !(scoredAt || (sealed && showers.includes(player)))) continue;
       const message = handMessage(this.origin, { ...hand, deal: this.events[startedAt - 1].hash });
       if (!(await isSignedBy(key.bytes, bytesOf(signature), message))) continue;
       const dealt = hands.get(player)?.cards ?? ["nothing"];
       const signed = `it signed that player ${player} held ${cards.join(" ")} in round ${round}`;
-      insist(isSame(cards, dealt), `the house lied: ${signed}, but dealt ${dealt.join(" ")}`);
+      insist(
+        isSame(cards, dealt),
+        `the house lied: ${signed}, but ${sealed ? "showed" : "dealt"} ${dealt.join(" ")}`,
+      );
       compared++;
     }
     const others = this.#hands.length - compared;
     const words = [
       compared && `The key signed ${counted(compared, "hand")}, and the deals agree.`,
       others &&
-        `Proving nothing, for want of a trusted signature or of a scored round: ${counted(others, "hand")}.`,
+        `Proving nothing, for want of a trusted signature or of cards to compare: ${counted(others, "hand")}.`,
     ];
     return (compared ? passed : notRun)(words.filter(Boolean).join(" "));
   }

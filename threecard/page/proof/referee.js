@@ -3,7 +3,8 @@
 
 import { COMMITMENTS, Fault, insist, insistOnKeys, insistOnShape } from "./faults.js";
 import { isSame, RULES, shown, SHUFFLE, who } from "./faults.js";
-import { commitmentTo, DEALER, freshDeck, HOUSE, isCard, isHex } from "./format.js";
+import { commitmentTo, DEALER, fitsInDeck, freshDeck, HOUSE } from "./format.js";
+import { isCards, isHex, isText } from "./format.js";
 import { Ranking } from "./ranking.js";
 import { mt19937Shuffle, sha256Shuffle } from "./shuffles.js";
 
@@ -12,6 +13,9 @@ export const AT_REST = null;
 const NOUNS = new Map([
   ["GameStarted", "the game's start"],
   ["PlayerJoined", "a player joining"],
+  ["PlayerReturned", "a player's return"],
+  ["PlayerSatOut", "a player sitting out"],
+  ["ChipsBought", "a purchase of chips"],
   ["SeedCommitted", "a commitment"],
   ["WagerPlaced", "a wager"],
   ["RoundStarted", "the round's start"],
@@ -22,11 +26,18 @@ const NOUNS = new Map([
   ["DeadlineMissed", "a missed deadline"],
   ["PlayerRemoved", "a player's removal"],
   ["RoundCalledOff", "a round being called off"],
+  ["HandShown", "a shown hand"],
+  ["RoundSettled", "the round's settlement"],
   ["DeckShuffled", "a shuffle"],
   ["DeckStacked", "a stacked deck"],
   ["CardDealt", "a card"],
   ["RoundScored", "the round's result"],
   ["CloseRequested", "a request to close"],
+  ["TablePaused", "a pause"],
+  ["TableResumed", "the end of a pause"],
+  ["RemovalRequested", "a request to remove a player"],
+  ["RulesChanged", "a change of rules"],
+  ["PlayStopped", "the end of play"],
   ["GameEnded", "the game's end"],
   ["GameAbandoned", "the game's abandonment"],
   ["GameVoided", "a void"],
@@ -51,11 +62,11 @@ const DIFFERENCES = {
 };
 
 /** Holds an event's data to the values that the rules give. */
-export function compare(data, wanted, check = RULES) {
+export function compare({ type, data }, wanted, check = RULES) {
   for (const [key, due] of Object.entries(wanted)) {
     if (isSame(data[key], due)) continue;
     const plainly = () => `its ${shown(key)} is ${shown(data[key])}, but should be ${shown(due)}`;
-    throw new Fault((DIFFERENCES[key] ?? plainly)(data[key], due), check);
+    throw new Fault((DIFFERENCES[key] ?? plainly)(data[key], due), check, { type, data: wanted });
   }
 }
 
@@ -72,12 +83,15 @@ export function* next(type, check) {
   return insistOnType(yield type, type, check);
 }
 
-/** The next event, of which the rules leave nothing to choice. */
-export function* due(type, wanted, check) {
-  const event = yield* next(type, check);
+/** The rules leave nothing in this event to choice. */
+export function insistOnData(event, wanted, check) {
   insistOnKeys(event.data, Object.keys(wanted), check);
-  compare(event.data, wanted, check);
+  compare(event, wanted, check);
   return event;
+}
+
+export function* due(type, wanted, check) {
+  return insistOnData(yield* next(type, check), wanted, check);
 }
 
 export class Referee {
@@ -85,13 +99,20 @@ export class Referee {
   cardsCompared = 0;
   deckSort = null; // "sha256-v1", "mt19937" or "stacked"
   undealt = []; // The next card is the last.
+  round = null; // The one that is being played or disclosed.
   #seedsUsed = new Set();
   #lastSeed = null;
 
   constructor(account) {
     this.account = account;
     this.settings = account.settings;
-    this.ranking = new Ranking(this.settings.rules);
+    account.rules = this.settings.rules;
+    this.ranking = new Ranking(account.rules);
+  }
+
+  /** The round keeps the rules that are now in force. */
+  fixRules() {
+    Object.assign(this.round, { rules: this.account.rules, ranking: this.ranking });
   }
 
   /** The move that begins a table's next append. */
@@ -109,10 +130,10 @@ export class Referee {
   }
 
   /** A table's deck. `seeds` are the players', in seat order. */
-  *shuffleAtTable(commitment, seeds) {
-    const { data } = yield* next("DeckShuffled", SHUFFLE);
+  shuffleAtTable(event, commitment, seeds) {
+    const { data } = insistOnType(event, "DeckShuffled", SHUFFLE);
     insistOnKeys(data, ["algorithm", "seed"], SHUFFLE);
-    compare(data, { algorithm: "sha256-v1" }, SHUFFLE);
+    compare(event, { algorithm: "sha256-v1" }, SHUFFLE);
     this.matchSeed(HOUSE, data.seed, commitment);
     this.#useDeck(data.algorithm, () => this.#hashed(data.seed, seeds));
   }
@@ -155,43 +176,44 @@ export class Referee {
   }
 
   #stacked(data, stackFits) {
-    insistOnShape(data, { cards: (cards) => Array.isArray(cards) && cards.every(isCard) }, SHUFFLE);
+    insistOnShape(data, { cards: isCards }, SHUFFLE);
     insist(stackFits(data.cards.length), "the stacked deck does not fit this game", SHUFFLE);
-    const left = freshDeck(this.settings);
-    for (const card of data.cards) {
-      insist(left.includes(card), `the stacked deck has ${card} too often`, SHUFFLE);
-      left.splice(left.indexOf(card), 1);
-    }
+    insist(fitsInDeck(data.cards, this.settings), "the stacked deck has a card too often", SHUFFLE);
     return data.cards;
   }
 
-  /** Deals round `order` and judges the hands. */
-  *deal(round, order) {
-    const dealt = [];
-    for (const player of order) round.hands.set(player, { cards: [], seqs: [] });
+  /** Deals round `order`. Gives the {cards} as dealt, and the judged {hands} by seat. */
+  *deal(order) {
+    const { round } = this;
+    const cards = [];
+    const hands = new Map(order.map((player) => [player, { cards: [], seqs: [] }]));
+    // A hand that was shown has been public since then.
+    round.hands = new Map([...hands, ...round.hands]);
     for (let lap = 0; lap < this.settings.hand_size; lap++) {
-      for (const player of order) {
-        const { seq, data } = yield* due(
-          "CardDealt",
-          { card: this.undealt.pop(), player },
-          SHUFFLE,
-        );
-        round.hands.get(player).cards.push(data.card);
-        round.hands.get(player).seqs.push(seq);
-        dealt.push(data);
+      for (const [player, hand] of hands) {
+        const card = this.undealt.pop();
+        const { seq, data } = yield* due("CardDealt", { card, player }, SHUFFLE);
+        hand.cards.push(card);
+        hand.seqs.push(seq);
+        cards.push(data);
         this.cardsCompared++;
       }
     }
-    for (const hand of round.hands.values()) Object.assign(hand, this.ranking.judge(hand.cards));
-    return dealt;
+    for (const hand of hands.values()) Object.assign(hand, round.ranking.judge(hand.cards));
+    return { cards, hands };
   }
 
-  /** After the game's end. `tests` are for a void's keys, and `texts` gives what to show of them. */
-  *aftermath(tests, texts) {
+  /** Format 1 holds a text itself, and later formats its hash. */
+  holdsText(longest) {
+    return this.settings.format === 1 ? (text) => isText(text, longest) : isHex;
+  }
+
+  *aftermath() {
     const event = yield AT_REST;
     if (event.type !== "GameVoided") throw misplaced(event, "after the game's end");
-    insistOnShape(event.data, tests);
-    this.account.voided = { seq: event.seq, at: event.at, ...texts(event.data) };
+    insistOnShape(event.data, { by: this.holdsText(40), reason: this.holdsText(500) });
+    const texts = this.settings.format === 1 ? event.data : { by: null, reason: null };
+    this.account.voided = { seq: event.seq, at: event.at, ...texts };
     throw misplaced(yield AT_REST, "after a void");
   }
 }

@@ -1,18 +1,19 @@
-// The seats of a game of format 2: who is present, with what chips, and who keeps missing deadlines.
+// The seats of a game with a play: who is present, with what chips, and who misses deadlines.
 
 import { insist, insistOnShape, who } from "./faults.js";
-import { isHex } from "./format.js";
+import { ascending, isHex } from "./format.js";
 import { due } from "./referee.js";
 import { exactly, isBoolean } from "./settings.js";
 
 const MOST_SEATS = 1000;
 const MOST_MISSES = 3;
 const SIGNED = { seen: isHex, signature: (signature) => isHex(signature, 128) };
+const REMOVALS = { misses: "missed", absence: "absent", moved: "moved", host: "removed" };
 
 export class Roster {
   present = new Set();
   sittingOut = new Set();
-  chips = new Map();
+  #barred = new Set();
   #misses = new Map(); // By seat, the round of each.
   #account;
   #price;
@@ -26,14 +27,18 @@ export class Roster {
 
   /** The present seats that can pay, ascending. */
   get payers() {
-    return [...this.present].filter((player) => this.chips.get(player) >= this.#price);
+    return ascending(this.present).filter((each) => this.#account.seat(each).chips >= this.#price);
+  }
+
+  get isFull() {
+    return this.present.size === this.#account.settings.players;
   }
 
   seat(event) {
     const { seq, data } = event;
     const { seats, settings } = this.#account;
     const signs = settings.table && "key" in data;
-    insist(this.present.size < settings.players, "a player joins when every seat is taken");
+    insist(!this.isFull, "a player joins when every seat is taken");
     insist(seats.length < MOST_SEATS, "the table has had all the players that it may");
     insistOnShape(data, {
       player: exactly(seats.length + 1),
@@ -47,38 +52,93 @@ export class Roster {
     }
     this.#account.addSeat(seq, { key: data.key, bot: data.bot });
     this.present.add(data.player);
-    this.chips.set(data.player, settings.chips ?? 0);
   }
 
-  unseat(player, how) {
-    this.present.delete(player);
-    this.#account.seat(player).gone = how;
-  }
-
-  /** A move is from a present seat, has the keys in `tests`, and is signed if the seat has a key. */
+  /** A move has the keys in `tests`, is signed if its seat has a key, and is from a seat that is
+   * present, unless it is a return. */
   checkMove(move, tests, oldestSeen) {
     const { player } = move.data;
-    insist(this.present.has(player), `${who(player)} has no seat at the table`);
-    const { key } = this.#account.seat(player);
-    insistOnShape(move.data, { player: exactly(player), ...tests, ...(key && SIGNED) });
-    if (key) this.#signatures.expect(move, key, oldestSeen, move.seq - 1);
+    const seat = Number.isInteger(player) && this.#account.seat(player);
+    const mayMove = move.type === "PlayerReturned" ? seat : this.present.has(player);
+    insist(mayMove, `${who(player)} has no seat at the table`);
+    insistOnShape(move.data, { player: exactly(player), ...tests, ...(seat.key && SIGNED) });
+    if (seat.key) this.#signatures.expect(move, seat.key, oldestSeen, move.seq - 1);
+  }
+
+  #note({ seq, data }, what, more) {
+    const { changes } = this.#account.seat(data.player);
+    changes.push({ seq, what, ...more });
+    return changes.at(-1);
+  }
+
+  unseat(event) {
+    const { player, reason = "misses" } = event.data;
+    const removed = event.type === "PlayerRemoved";
+    const what = removed ? REMOVALS[reason] : "left";
+    this.present.delete(player);
+    this.#account.seat(player).gone = this.#note(event, what, { removed });
+  }
+
+  /** Gives the seq of the removal that is due. */
+  *remove(player, reason) {
+    const saysWhy = this.#account.settings.format > 2;
+    const event = yield* due("PlayerRemoved", { player, ...(saysWhy && { reason }) });
+    this.unseat(event);
+    return event.seq;
+  }
+
+  bar(player) {
+    insist(!this.#barred.has(player), `${who(player)} has been removed for good already`);
+    this.#barred.add(player);
+  }
+
+  bringBack(move) {
+    const { player } = move.data;
+    insist(!this.present.has(player), `${who(player)} comes back without having gone`);
+    insist(!this.#barred.has(player), `${who(player)} comes back after being removed for good`);
+    insist(!this.isFull, `${who(player)} comes back when every seat is taken`);
+    this.#note(move, "returned");
+    this.#account.seat(player).gone = null;
+    this.present.add(player);
+    this.sittingOut.delete(player);
+    this.forgive(player);
+  }
+
+  sitOut(move) {
+    const { player } = move.data;
+    insist(!this.sittingOut.has(player), `${who(player)} is sitting out already`);
+    this.#note(move, "sat-out");
+    this.sittingOut.add(player);
+  }
+
+  topUp(move) {
+    const { player, amount } = move.data;
+    const [seat, { rebuys, chips }] = [this.#account.seat(player), this.#account.settings];
+    insist(rebuys, "this table lets no one buy in again");
+    insist(seat.chips < chips, `${who(player)} has too many chips to buy more`);
+    const lacking = chips - seat.chips;
+    insist(amount === lacking, `${who(player)} buys ${amount} chips, but may buy just ${lacking}`);
+    this.#note(move, "bought", { chips: amount });
+    seat.chips += amount;
+    seat.bought += amount;
   }
 
   covered(wager) {
     const needed = 2 * wager.ante + wager.pair_plus;
-    insist(needed <= this.chips.get(wager.player), `${who(wager.player)} cannot cover the wager`);
+    const has = this.#account.seat(wager.player).chips;
+    insist(needed <= has, `${who(wager.player)} cannot cover the wager`);
     return wager;
   }
 
-  *miss(players, round) {
+  /** The seats missed the deadline at `seq`. Gives the seq of the last event that follows from it. */
+  *miss(seq, players, round) {
     for (const player of players) {
       this.sittingOut.add(player);
       const misses = [...(this.#misses.get(player) ?? []), round];
       this.#misses.set(player, misses);
-      if (misses.length < MOST_MISSES) continue;
-      const { seq } = yield* due("PlayerRemoved", { player });
-      this.unseat(player, { seq, removed: true });
+      if (misses.length === MOST_MISSES) seq = yield* this.remove(player, "misses");
     }
+    return seq;
   }
 
   forgive(player) {

@@ -56,37 +56,41 @@ const PLAYS = new Map([
 
 /** Whether a later version of threecard made this game. */
 export function isOfLaterFormat({ type, data }) {
-  return type === "GameStarted" && isWithin(data.format, 3, LARGEST_INT);
+  return type === "GameStarted" && isWithin(data.format, 4, LARGEST_INT);
 }
 
 export function checkedSettings({ type, data }) {
   insist(type === "GameStarted", "the game does not begin with its start");
   const seconds = within(1, LARGEST_INT);
+  const hasPlay = data.format === 2 || (data.format === 3 && "play" in data);
+  const ofPlay = hasPlay ? PLAYS.get(data.play)?.(data) : {};
+  const isTable3 = hasPlay && data.format === 3 && data.table;
   insistOnShape(data, {
-    format: within(1, 2),
+    format: within(1, 3),
     players: within(2, 100),
     hand_size: within(3, 7),
     decks: within(1, 8),
     jokers: within(0, 8),
     rounds: within(1, 10_000),
-    table: isBoolean,
-    reshuffle: data.table || data.format === 2 ? exactly(true) : isBoolean,
+    table: hasPlay || data.format === 1 ? isBoolean : exactly(false),
+    reshuffle: data.table || hasPlay ? exactly(true) : isBoolean,
     rules: isObject,
     ...(data.table && { timeout: seconds }),
-    ...(data.format === 2 && {
-      play: (play) => PLAYS.has(play),
-      ...(data.table && { wait: seconds, invite_only: isBoolean }),
-      ...PLAYS.get(data.play)?.(data),
-    }),
+    ...(hasPlay && { play: (play) => PLAYS.has(play), ...ofPlay }),
+    ...(hasPlay && data.table && { wait: seconds, invite_only: isBoolean }),
+    ...(hasPlay && data.format === 3 && { disclose: exactly("round") }),
+    ...(isTable3 && { deal_timeout: seconds }),
+    ...(isTable3 && ofPlay?.chips && { rebuys: isBoolean }),
+    ...(isTable3 && ofPlay?.boot && { disclose: (when) => when === "round" || when === "end" }),
   });
   checkRules(data.rules, data.format);
   const cards = (data.players + (data.pays ? 1 : 0)) * data.hand_size;
   insist(cards <= 52 * data.decks + data.jokers, "its deck is too small for one round");
-  insist(cards * data.rounds <= MOST_CARDS, "it would deal more cards than a game may");
+  insist(isTable3 || cards * data.rounds <= MOST_CARDS, "it would deal more cards than a game may");
   return data;
 }
 
-function checkRules(rules, format) {
+export function checkRules(rules, format) {
   insistOnShape(rules, {
     name: (name) => isText(name, 40),
     categories: (list) => someOf(CATEGORIES, list) && list.at(-1) === "high card",
@@ -99,6 +103,6 @@ function checkRules(rules, format) {
         list,
         rules.ranks.filter((rank) => list.includes(rank)),
       ),
-    ...(format === 2 && "lowest_wins" in rules && { lowest_wins: exactly(true) }),
+    ...(format > 1 && "lowest_wins" in rules && { lowest_wins: exactly(true) }),
   });
 }

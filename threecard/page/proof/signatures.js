@@ -1,4 +1,4 @@
-// What players and the house sign in format 2.
+// What players and the house sign in a game with a play.
 
 import { inSlices } from "../lib/slices.js";
 import { isSignedBy } from "./ed25519.js";
@@ -38,9 +38,14 @@ export class MoveSignatures {
   /** The move must have seen an event from `oldest` to `newest`, and its seat's last move. */
   expect(move, key, oldest, newest) {
     const seen = this.#seqOf.get(move.data.seen);
-    insist(seen <= newest, "the player signed for a history that is not this one", SIGNATURES);
+    insist(
+      seen <= newest,
+      "the player signed for a history that is not this one",
+      SIGNATURES,
+      "unsigned",
+    );
     const isFresh = seen >= Math.max(oldest, this.#lastMoveBy.get(key) ?? 0);
-    insist(isFresh, "the player signed it too early for it to count here", SIGNATURES);
+    insist(isFresh, "the player signed it too early for it to count here", SIGNATURES, "unsigned");
     this.#lastMoveBy.set(key, move.seq);
     this.#waiting.push({ move, key });
     this.total++;
