@@ -1,20 +1,25 @@
-"""The worked rounds of vectors/betting.json, played as games from stacked decks."""
+"""The worked rounds of vectors/betting.json (format 2) and betting-3.json."""
 
 import json
 
 import pytest
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from tests.support.needs import VECTORS
+from tests.support.plays import MemoryTable
 from threecard.games.table import events
 from threecard.games.table.game import TableGame
 from threecard.house.plans import plan_games
 
 ROUNDS = json.loads((VECTORS / "betting.json").read_text())
+ROUNDS_3 = json.loads((VECTORS / "betting-3.json").read_text())
 
 
 def seated(chips, **settings):
     """The round begins with the last joining, so that seat's chips are the game's own."""
-    game = TableGame(plan_games(players=len(chips), chips=chips[-1], **settings).plan.setup)
+    setup = plan_games(players=len(chips), chips=chips[-1], **settings).plan.setup
+    game = TableGame(replace(setup, format=2, disclose=UNSET))
     for player, stack in enumerate(chips, 1):
         game.make(events.PlayerJoined(player, None, bot=False))
         game.change_seat(player, chips=stack)
@@ -46,6 +51,29 @@ def test_a_worked_pot_is_paid_as_written(worked):
     assert scored.hands == hands
     assert [pot.chips for pot in scored.pots] == worked["pots"]
     assert (scored.winners, scored.chips) == (worked["winners"], worked["chips_after"])
+
+
+@pytest.mark.parametrize("worked", ROUNDS_3, ids=lambda it: it.get("about", it["betting"]))
+def test_a_worked_pot_of_format_3_is_shown_and_paid_as_written(worked, monkeypatch):
+    hands = {seat: hand.split() for seat, hand in enumerate(worked["hands"], 1)}
+    monkeypatch.setattr(TableGame, "hands_with", lambda *_: hands)
+    limits = {"boot": worked["boot"], "pot_limit": worked["pot_limit"]}
+    table = MemoryTable(worked["betting"], *(f"seat {seat}" for seat in hands), **limits)
+    for seat, stack in zip(table.seats, worked["chips"], strict=True):
+        table.state.change_seat(seat.number, chips=stack)
+        seat.commit()
+    for seat in table.seats:
+        if seat.number not in worked.get("withheld", ()):
+            seat.reveal()
+    if worked.get("withheld"):
+        table.wait_out()
+    for player, action, cost in worked["actions"]:
+        table.seats[player - 1].act(action)
+        assert table.data_of("PlayerActed")[-1]["cost"] == cost
+
+    [settled] = table.state.view().rounds
+    assert settled.hands == [hands[seat] if seat in worked["shown"] else None for seat in hands]
+    assert (settled.winners, settled.chips) == (worked["winners"], worked["chips_after"])
 
 
 @pytest.mark.parametrize("worked", ROUNDS["dealer"], ids=lambda worked: worked["hand"])

@@ -35,7 +35,9 @@ SHUFFLE, VOID = DeckShuffled("sha256-v1", SEEDS[0]), GameVoided("Floor", "Misdea
 
 def started(**changes):
     plain = {"players": 2, "hand_size": 3, "decks": 1, "jokers": 0, "rounds": 1, "table": False}
-    return GameStarted(rules=load_rules("basic"), **plain | {"reshuffle": False} | changes)
+    return GameStarted(
+        format=1, rules=load_rules("basic"), **plain | {"reshuffle": False} | changes
+    )
 
 
 TABLE = [started(table=True, reshuffle=True, timeout=60), COMMIT[0]]

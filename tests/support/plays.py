@@ -1,15 +1,21 @@
-"""Playing at tables of format 2, over HTTP or in memory. Seats sign as the log's format says."""
+"""Playing at tables, over HTTP or in memory. Seats sign as the log's format says."""
 
 from hashlib import sha256
 from itertools import count, repeat
+from unittest.mock import patch
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec import UNSET
+from msgspec.structs import replace
 
 from tests.support.forger import Event, Log, as_file, canonical
 from tests.support.tables import Table, answer, bearer, commitment
 from threecard.games import commands
 from threecard.games.events import encode
+from threecard.games.table import responses
+from threecard.games.table.events import SeedCommitted
+from threecard.games.table.game import TableGame
 from threecard.house.plans import TableTerms, plan_games
 from threecard.ledger.files import event_line
 from threecard.ledger.records import GENESIS, chain
@@ -20,6 +26,9 @@ _TYPES = {
     "reveal": "SeedRevealed",
     "act": "PlayerActed",
     "leave": "PlayerLeft",
+    "return": "PlayerReturned",
+    "sit-out": "PlayerSatOut",
+    "buy": "ChipsBought",
 }
 
 
@@ -93,6 +102,9 @@ class PlaySeat:
         elif route == "act":
             body["turn"] = 0 if changes["action"] == "look" else game["turn"] or 1
             unsent["cost"] = changes.pop("cost", game["options"].get(changes["action"], 0))
+        elif route == "buy":
+            amount = (game["starting_chips"] or 0) - (game["chips"] or [0] * 1000)[self.number - 1]
+            unsent["amount"] = changes.pop("amount", amount)
         body |= ({"seen": game["head"]} if self.key else {}) | changes
         if self.key and "signature" not in body:
             body["signature"] = self._signature(_TYPES[route], body | unsent)
@@ -167,18 +179,35 @@ class PlayTable(_Seating, Table):
         return answer(self.http.get(f"{self.path}/seat", headers=bearer(seat.token)))
 
 
+class _LiveFormat2(TableGame):
+    """The house only ends such a table now. This plays it by its rules, to make logs to check."""
+
+    def respond(self, command, context):
+        with patch.object(responses, "FORMAT", 2):
+            return super().respond(command, context)
+
+
 class MemoryTable(_Seating):
-    """The real game with no store, and seeds that `luck` fixes. A refused move raises."""
+    """The real game with no store, and seeds that `luck` fixes. A refused move raises.
+
+    `views` has the game after each append. Sealed rounds wait for `disclose`.
+    """
 
     origin = ORIGIN
 
-    def __init__(self, play, *names, id=1, luck=0, **settings):
+    def __init__(self, play, *names, id=1, luck=0, format=3, **settings):
         settings = {"play": play, "players": max(len(names), 2), "rounds": 9} | settings
         self.play, self.id, self.seats, self.rows, self.events = play, id, [], [], []
         self.now, self._luck, self._numbers = 1_800_000_000_000, luck, count()
-        plan = plan_games(1, TableTerms(60, 1800), **settings).plan
-        begun = plan.open_table(ORIGIN, self.house_seed(1))
-        self._store(begun.game, begun.entries, ())
+        self.views = []
+        terms = {key: settings.pop(key) for key in TableTerms._fields if key in settings}
+        terms = TableTerms(**{"timeout": 60, "wait": 1800} | terms)
+        setup = plan_games(1, terms, **settings).plan.setup
+        if format == 2:
+            setup = replace(setup, format=2, disclose=UNSET, deal_timeout=UNSET, rebuys=UNSET)
+        game = (TableGame if format == 3 else _LiveFormat2)(setup, ORIGIN)
+        committed = game.make(SeedCommitted(0, 1, commitment(self.house_seed(1))))
+        self._store(game, encode([setup, *committed]), ())
         self.first_hash = self.rows[0].hash.hex()
         for name in names:
             self.sit(name)
@@ -196,15 +225,28 @@ class MemoryTable(_Seating):
         return len(self.ask(commands.Sit(**body))["seats"]), None
 
     def send(self, seat, route, body):
-        return self.ask(getattr(commands, route.title())(player=seat.number, **body))
+        command = getattr(commands, route.title().replace("-", ""))
+        return self.ask(command(player=seat.number, **body))
 
     def wait_out(self):
         """Let the deadline pass."""
         self.now = self.state.deadline()
         return self.ask(commands.Expire())
 
+    def disclose(self):
+        while self._shown["phase"] == "disclose":
+            self.ask(commands.Expire())
+        return self._shown
+
+    def end(self):
+        """Close the table between rounds, and disclose what is sealed."""
+        self.ask(commands.Close())
+        return self.disclose()
+
     def ask(self, move, lose_seed=False):
         round = self._shown["round"] or 0
+        if self._shown["phase"] == "disclose":
+            round = self.state.history[-self.state.sealed_rounds].number
         context = commands.Context(
             arrived=self.now,
             seed=None if lose_seed else self.house_seed(round),
@@ -229,6 +271,7 @@ class MemoryTable(_Seating):
             self.events[seq - 1].texts.append({"field": field, "salt": salt.hex(), "text": text})
         self.state = game
         self._shown = msgspec.json.decode(msgspec.json.encode(game.view(from_round=-1)))
+        self.views.append(self._shown)
 
     def data_of(self, kind):
         return [event.data for event in self.events if event.type == kind]
