@@ -6,7 +6,7 @@ from itertools import combinations
 
 from msgspec.structs import replace
 
-from threecard.cards.card import CARDS, JOKER, PLAIN_CARDS
+from threecard.cards.card import CARDS, JOKER, PLAIN_CARDS, RANKS
 from threecard.cards.categories import TOP_VALUE, Category
 from threecard.cards.dealer_pays import RULES as EVERY_CATEGORY
 from threecard.cards.ranking import Strength, judge_for
@@ -14,26 +14,14 @@ from threecard.cards.rules import Rules
 from threecard.cards.spellings import RANK_NAMES, SUIT_NAMES
 from threecard.text import listed
 
-_PLAIN = {
-    Category.HIGH_CARD: "{rank} high",
-    Category.PAIR: "a pair of {rank}s",
-    Category.THREE_OF_A_KIND: "three {rank}s",
-    Category.FLUSH: "{a_rank}-high flush",
-    Category.STRAIGHT: "a straight ({run})",
-    Category.STRAIGHT_FLUSH: "a straight flush ({run})",
+_TEEN_PATTI = {
+    "three of a kind": "trail",
+    "straight flush": "pure sequence",
+    "straight": "sequence",
+    "flush": "colour",
 }
-_TEEN_PATTI = _PLAIN | {
-    Category.THREE_OF_A_KIND: "a trail of {rank}s",
-    Category.FLUSH: "{a_rank}-high colour",
-    Category.STRAIGHT: "a sequence ({run})",
-    Category.STRAIGHT_FLUSH: "a pure sequence ({run})",
-}
-_BRAG = _PLAIN | {
-    Category.THREE_OF_A_KIND: "a prial of {rank}s",
-    Category.STRAIGHT: "a run ({run})",
-    Category.STRAIGHT_FLUSH: "a running flush ({run})",
-}
-_OWN_WORDS = {"teen-patti": _TEEN_PATTI, "muflis": _TEEN_PATTI, "brag": _BRAG}
+_BRAG = {"three of a kind": "prial", "straight flush": "running flush", "straight": "run"}
+_OWN_NAMES = {"teen-patti": _TEEN_PATTI, "muflis": _TEEN_PATTI, "ak47": _TEEN_PATTI, "brag": _BRAG}
 _RUNS = (Category.STRAIGHT, Category.STRAIGHT_FLUSH)
 _SUITED = (Category.FLUSH, Category.STRAIGHT_FLUSH)
 
@@ -58,19 +46,45 @@ class HandWords:
 
     def __init__(self, rules: Rules, play: str | None = None) -> None:
         self._rules, self._judge = rules, judge_for(rules)
-        self._forms = _OWN_WORDS.get(rules.name) or _OWN_WORDS.get(play or "", _PLAIN)
+        self._own_names = _OWN_NAMES.get(rules.name) or _OWN_NAMES.get(play or "", {})
 
     def strength(self, hand: Sequence[str]) -> Strength:
         return self._judge.strength(hand)
 
+    def name_of(self, category: str) -> str:
+        return self._own_names.get(category, category)
+
+    def ranking(self) -> Iterator[str]:
+        """The rules, spelled out: any rules may bear any name, even a preset's."""
+        rules, straight = self._rules, self.name_of("straight")
+        order = reversed(rules.categories) if rules.lowest_wins else rules.categories
+        yield "lowest wins: " * bool(rules.lowest_wins) + " > ".join(map(self.name_of, order))
+        if rules.ranks != RANKS:
+            yield f"ranks, lowest first: {' '.join(rules.ranks)}"
+        if (place := rules.ace_low_straight) != "none":
+            yield f"{self._ace_low} is the {place}{' highest' * (place == 'second')} {straight}"
+        if rules.top_triple:
+            triple = self.name_of("three of a kind")
+            yield f"three {_rank_name(rules.top_triple)}s are the highest {triple}"
+        if rules.wild:
+            yield f"wild: {' '.join(rules.wild)}"
+
+    @property
+    def _ace_low(self) -> str:
+        return "-".join((self._rules.ranks[-1], *self._rules.ranks[:2]))
+
     def phrase(self, hand: Sequence[str]) -> str:
-        strength, rank_of = self.strength(hand), self._judge.rank_of
+        strength = self.strength(hand)
+        name, top = self.name_of(strength.label), strength.tiebreak[0]
         if strength.category in _RUNS:
-            run = strength.phrase.partition("(")[2].rstrip(")")
-            return self._forms[strength.category].format(run=run)
-        top = strength.tiebreak[0]
-        rank = str(self._rules.top_triple) if top > TOP_VALUE else rank_of(top)
-        return self._forms[strength.category].format(rank=_rank_name(rank), a_rank=_a_rank(rank))
+            return f"a {name} ({strength.phrase.partition('(')[2]}"
+        rank = str(self._rules.top_triple) if top > TOP_VALUE else self._judge.rank_of(top)
+        if strength.category == Category.HIGH_CARD:
+            return f"{_rank_name(rank)} high"
+        if strength.category == Category.FLUSH:
+            return f"{_a_rank(rank)}-high {name}"
+        many = f"{_rank_name(rank)}s"
+        return f"three {many}" if name == "three of a kind" else f"a {name} of {many}"
 
     def owned(self, owner: str, hand: Sequence[str]) -> str:
         """`Ann's pair of 5s`."""
@@ -93,7 +107,7 @@ class HandWords:
         if strength.category == Category.HIGH_CARD and not wilds:
             elsewhere = judge_for(EVERY_CATEGORY).strength(three).label
             if elsewhere not in rules.categories:
-                yield f"these rules have no {elsewhere}"
+                yield f"these rules have no {self.name_of(elsewhere)}"
 
     def why(self, hands: Sequence[tuple[str, Sequence[str]]]) -> str:
         """Why the best of two or more hands wins. Each comes with its owner."""
@@ -123,7 +137,7 @@ class HandWords:
             return ", as the lowest hand wins"
         if is_alike and ours.tiebreak[0] > TOP_VALUE:
             return f", as these rules put three {_rank_name(str(rules.top_triple))}s highest"
-        ace_low = "-".join((rules.ranks[-1], *rules.ranks[:2]))
+        ace_low = self._ace_low
         if is_alike and ours.category in _RUNS and f"({ace_low})" in ours.phrase + theirs.phrase:
             return f", as these rules put {ace_low} {rules.ace_low_straight}"
         return ""

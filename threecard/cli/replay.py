@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,14 +13,9 @@ if TYPE_CHECKING:
     from threecard.audit.replay import Replayed
     from threecard.audit.verdict import Verdict
     from threecard.cli.story import Story
-    from threecard.games.game import Game
+    from threecard.games.views import StoredGame
     from threecard.house.house import House
     from threecard.ledger.files import EventLine
-
-_OWN_KEY = (
-    "The key and the checkpoint are the store's own, so a rewrite of the whole log would not "
-    "show. A receipt or a checkpoint that someone else kept from the time would show it."
-)
 
 
 @click.command()
@@ -27,29 +23,39 @@ _OWN_KEY = (
 @click.option("--round", "only", type=int, metavar="N", help="Show only this round.")
 @click.option("--steps", is_flag=True, help="Tell every event, in a sentence.")
 @click.option("--verbose", is_flag=True, help="Also list the checks, and print stored reports.")
+@options.checkpoint_option
+@options.key_option
+@options.policy_option
 @options.html_option
 @options.tz_option
 @options.json_option
 @options.db_option
 def replay(
-    game_id: int, only: int | None, steps: bool, verbose: bool, html: str | None, as_json: bool
+    game_id: int,
+    only: int | None,
+    steps: bool,
+    verbose: bool,
+    html: str | None,
+    as_json: bool,
+    **anchors: Any,
 ) -> None:
     """Tell what happened in a game, and check it.
 
     Each move is shown with its event's number and whose word it rests on. The
-    page that --html writes carries the game's receipt, so it needs the signing key.
+    page that --html writes carries the game's receipt, if the signing key is here.
 
     \b
     Example:
       threecard replay 1 --round 1 --html game-1.html
     """
-    from threecard.cli import output, render, verdicts
+    from threecard.cli import output, verdicts
+    from threecard.cli.story import say_story
 
     house = options.open_house()
-    replayed = house.replayed(game_id)
+    replayed = house.replayed(game_id, **anchors)
     story, verdict = _story(replayed, only), replayed.verdict
     if html is not None:
-        verdict = _write_page(house, game_id, verdict, story, html, only, steps)
+        _write_page(house, game_id, verdict, story, html, only, steps)
     if html == "-":
         pass
     elif as_json:
@@ -57,20 +63,19 @@ def replay(
     else:
         verdicts.say_lead(verdict.findings)
         if story and html is None:
-            render.say_story(story, only, steps, with_reports=verbose)
+            say_story(story, only, steps, with_reports=verbose)
         verdicts.say_outcome(f"game {game_id}", verdict, verbose)
-    sys.exit(verdicts.exit_code(verdict.findings))
+    sys.exit(verdict.exit_code)
 
 
 def _story(replayed: "Replayed", only: int | None) -> "Story | None":
-    from threecard.cli.story import Story
-    from threecard.games.story import moments_of
+    from threecard.cli.story import Story, story_of_damaged
 
-    zone, (verdict, game, rows) = options.chosen_zone(), replayed
-    if not (game and verdict.game):
-        return None
-    story = Story(verdict.game, moments_of(game, rows), zone, verdict.findings)
-    if only is not None and verdict.ok:  # Damage may be why a round is missing.
+    zone, verdict = options.chosen_zone(), replayed.verdict
+    if verdict.findings or not verdict.game:
+        return story_of_damaged(replayed.rows, replayed.texts, zone, verdict.findings)
+    story = Story(verdict.game, replayed.rows, zone)
+    if only is not None:
         story.require_round(only)
     return story
 
@@ -83,38 +88,25 @@ def _write_page(
     path: str,
     only: int | None,
     steps: bool,
-) -> "Verdict":
+) -> None:
     """A sound game is told from the receipt that the page carries, so the two cannot differ."""
-    from threecard.audit.anchors import Held
     from threecard.audit.verify import read_anchors, verified
-    from threecard.cli import pages
-    from threecard.cli.story import rules_in_words, story_in
+    from threecard.cli import reports
+    from threecard.cli.story import Story
+    from threecard.errors import Unavailable
     from threecard.ledger.carried import link_to
 
-    key, held, link = None, [], None
-    with pages.page_at(path) as fill:
-        if verdict.ok:
-            receipt, anchors = house.receipt(game_id), read_anchors(key=house.key())
-            own = verified(receipt, anchors)
-            own.verdict.caveats.append(_OWN_KEY)
-            held = [Held(own.proof.checkpoint, "the one in the receipt")] if own.proof else []
-            verdict, key = own.verdict, anchors.key
-            story = story_in(own, options.chosen_zone())
-            link = link_to(receipt) if story else None
-        rules = list(rules_in_words(story.game.rules)) if story else []
-        fill(
-            "game.html",
-            game_id=game_id,
-            story=story,
-            rules=rules,
-            only=only,
-            with_steps=steps,
-            verdict=verdict,
-            key=key,
-            checkpoints=held,
-            receipt=link,
-        )
-    return verdict
+    key = link = None
+    with reports.page_at(path) as fill:
+        with suppress(Unavailable):  # The log's key is on another machine.
+            if verdict.ok:
+                receipt, key = house.receipt(game_id), house.key()
+                own = verified(receipt, read_anchors(key=key))
+                if own.verdict.game:
+                    story = Story(own.verdict.game, own.rows, options.chosen_zone())
+                    link = link_to(receipt)
+        shown = {"story": story, "only": only, "with_steps": steps, "verdict": verdict}
+        fill("game.html", game_id=game_id, key=key, receipt=link, **shown)
 
 
 def _as_json(
@@ -125,10 +117,13 @@ def _as_json(
     only: int | None,
     steps: bool,
 ) -> dict[str, Any]:
-    shown = replayed.verdict.as_json()
+    from msgspec.structs import replace
+
+    # A damaged game is given only as far as its story goes, so that no corrected value is shown.
+    shown = replace(replayed.verdict, game=story.game if story else None).as_json()
     if steps:
         lines = house.events(game_id) if replayed.game else []
-        tables = zip(lines, _hands_after_each(replayed.game, lines), strict=True)
+        tables = zip(lines, _hands_after_each(story and story.game, lines), strict=True)
         shown["steps"] = [{"seq": e.seq, "type": e.type, "hands": hands} for e, hands in tables]
     if only is not None and story:
         shown["rounds"] = [each for each in shown["rounds"] if each["round"] == only]
@@ -139,13 +134,13 @@ def _as_json(
 
 
 def _hands_after_each(
-    game: "Game | None", lines: "Sequence[EventLine]"
+    game: "StoredGame | None", lines: "Sequence[EventLine]"
 ) -> Iterator[list[list[str]] | None]:
     """The hands on the table after each event; None from the first that cannot be applied."""
     hands: dict[int, list[str]] = {}
     is_scored = False
     for line in lines:
-        if game is None or line.seq > game.version:
+        if game is None or line.seq > game.seq:
             yield None
             continue
         if line.type == "CardDealt":
@@ -153,5 +148,5 @@ def _hands_after_each(
             hands, is_scored = {} if is_scored else hands, False
             hands.setdefault(line.data["player"], []).append(line.data["card"])
         is_scored |= line.type == "RoundScored"
-        seats = range(1, max(game.setup.players, game.seats_taken) + 1)
+        seats = range(1, max(game.players, len(game.seats)) + 1)
         yield [list(hands.get(seat, ())) for seat in seats]

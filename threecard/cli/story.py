@@ -1,27 +1,37 @@
-"""A game as it is told to a person. The terminal and the page each lay this out."""
+"""A game as chapters, one for each round, and their layout in a terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
-from typing import NamedTuple
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, NamedTuple
 
-from threecard.audit.file_check import FileCheck
-from threecard.cards.card import RANKS
+from threecard.cards.hand_words import HandWords
 from threecard.cards.rules import PRESETS, Rules
-from threecard.cli.output import short_keys
+from threecard.cli.output import say, short_keys, styled
 from threecard.errors import NotFound
-from threecard.games.accounts import Accounts, ending_in_words
-from threecard.games.moments import Moment
-from threecard.games.story import moments_of
+from threecard.games import projector
+from threecard.games.narration import results
+from threecard.games.narration.events import ROUND_ENDS, Moment, moments_of
 from threecard.games.views import RoundResult, StoredGame
+from threecard.ledger.records import EventRow
+from threecard.ledger.texts import SaltedText
 from threecard.results import Finding
 from threecard.text import counted, excerpt, listed, printable
 
+if TYPE_CHECKING:
+    from threecard.audit.file_check import FileCheck
+
+_WIDEST_ALIGNED = 58  # One long sentence should not push every proof off the screen.
 _DECKS = {
     "random": "random deck (secret seed)",
     "stacked": "chosen deck (stacked)",
-    "table": "random decks (from the seeds of the house and every player)",
+    "table": "random decks (from the seeds of the house and the players)",
+}
+# After these the rules give another game than the stored one, which must not be told in its place.
+_FAULTS_OF_PLAY = {
+    *("forged-move", "illegal-event", "malformed-event"),
+    *("wrong-card", "wrong-result", "wrong-report"),
 }
 
 
@@ -37,8 +47,9 @@ class ShownHand(NamedTuple):
     owner: str
     cards: Sequence[str]
     words: str
-    has_notes: bool
     fate: str = ""  # The dealer's has none.
+    is_ahead: bool = False
+    note: str = ""  # What the stored report does not say of it.
 
 
 class Chapter(NamedTuple):
@@ -52,11 +63,12 @@ class Chapter(NamedTuple):
     reasons: Sequence[str] = ()
     standing: str = ""
     report: str = ""
+    rules: str = ""  # At a table whose rules were changed.
 
 
 def _local(stored: str, zone: tzinfo | None) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(stored).astimezone(zone or UTC)
+    with suppress(ValueError, OverflowError, OSError):
+        return datetime.fromisoformat(stored).astimezone(zone)
     return None
 
 
@@ -68,55 +80,46 @@ def when(stored: str, zone: tzinfo | None) -> str:
     return f"{time:%A} {text[:19]} UTC{text[19:].removeprefix('+00:00')}"
 
 
-def rules_in_words(rules: Rules) -> Iterator[str]:
-    yield " > ".join(rules.categories)
-    if rules.ranks != RANKS:
-        yield f"ranks, lowest first: {' '.join(rules.ranks)}"
-    if rules.ace_low_straight != "none":
-        yield f"{'-'.join((rules.ranks[-1], *rules.ranks[:2]))} straight: {rules.ace_low_straight}"
-    if rules.top_triple:
-        yield f"top triple: {rules.top_triple}"
-    if rules.wild:
-        yield f"wild: {' '.join(rules.wild)}"
-    if rules.lowest_wins:
-        yield "the lowest hand wins"
-
-
 class Story:
-    """Without `moments` it has no times and cites no events."""
+    """Without `rows` it has no times and cites no events."""
 
     def __init__(
         self,
         game: StoredGame,
-        moments: Sequence[Moment] = (),
+        rows: Sequence[EventRow] = (),
         zone: tzinfo | None = None,
         findings: Sequence[Finding] = (),
     ) -> None:
-        self.game, self._zone, self._accounts = game, zone, Accounts(game)
-        self.name = self._accounts.name
-        self._moments, self._keys = moments, short_keys(seat.key for seat in game.seats)
+        self.game, self._zone, self.name = game, zone, results.SeatNames(game.names)
+        self._keys = short_keys(seat.key for seat in game.seats)
+        self._moments = moments_of(game, rows) if rows else []
+        self._stops_at, self._length = _first_fault_of_play(findings), len(rows)
         self._of_round: dict[int, list[Moment]] = defaultdict(list)
-        for moment in moments:
-            self._of_round[moment.round].append(moment)
+        for moment in self._moments:
+            if moment.seq <= (self._stops_at or moment.seq):
+                self._of_round[moment.round].append(moment)
         # The checks stop at a fault, so no later signature may be offered as proof.
         faults = (each.seq or 1 for each in findings if each.problem != "read-model")
         self._first_fault = min(faults, default=None)
 
     @property
     def has_custom_rules(self) -> bool:
-        """Any rules may bear any name, even a preset's."""
         return PRESETS.get(self.game.rules.name) != self.game.rules
 
     def kind(self) -> str:
         game, name = self.game, printable(self.game.rules.name)
         parts = [game.play.replace("-", " ").title()] if game.play else []
-        if self.has_custom_rules:
+        if any(result.rules for result in game.rounds):
+            parts.append("dealer's choice")
+        elif self.has_custom_rules:
             parts.append(f'custom rules named "{name}"')
         elif name != game.play:
             parts.append(f"{name} rules")
-        return ", ".join(
-            [*parts, _DECKS.get(game.deck, f"chosen deck (seed {excerpt(game.seed)})")]
-        )
+        parts.append(_DECKS.get(game.deck, f"chosen deck (seed {excerpt(game.seed)})"))
+        return ", ".join(parts)
+
+    def ranking(self, rules: Rules | None = None) -> str:
+        return "; ".join(HandWords(rules or self.game.rules, self.game.play).ranking())
 
     def played(self) -> str:
         started = when(self.game.started, self._zone)
@@ -140,7 +143,7 @@ class Story:
     def _proof(self, moment: Moment) -> str:
         event, (_, _, voucher, player) = f"event {moment.seq}", moment.line
         if self._first_fault is not None and moment.seq >= self._first_fault:
-            return f"{event}, NOT PROVED"
+            return f"{event}, {'as stored, ' * (moment.seq == self._stops_at)}NOT PROVED"
         if voucher == "signature":
             key = self._keys[self.game.seats[player - 1].key]
             return f"{event}, signed by {self.name(player)}, key {key}"
@@ -151,6 +154,9 @@ class Story:
         time = _local(moment.at, self._zone) if self.game.deck == "table" else None
         return Step(moment.line.sentence, f"{time:%H:%M:%S}" if time else "", self._proof(moment))
 
+    def _matters(self, moment: Moment) -> bool:
+        return moment.line.matters or moment.seq == self._stops_at
+
     def steps(self, only: int | None = None) -> Iterator[Step]:
         """Every event, or every one of a round."""
         return map(self._step, self._moments if only is None else self._of_round[only])
@@ -160,7 +166,7 @@ class Story:
 
     def round_numbers(self) -> list[int]:
         """Of the rounds that there is something to tell of."""
-        eventful = (n for n, its in self._of_round.items() if any(m.line.matters for m in its))
+        eventful = (n for n, its in self._of_round.items() if any(map(self._matters, its)))
         return sorted({*eventful, *(result.round for result in self.game.rounds)} - {0})
 
     def require_round(self, number: int) -> None:
@@ -168,90 +174,221 @@ class Story:
             last = f"Its last is round {numbers[-1]}." if numbers else "It has had none yet."
             raise NotFound(f"Game {self.game.game} has no round {excerpt(number, 30)}. {last}")
 
-    def chapters(self, first: int = 1, last: int | None = None) -> Iterator[Chapter]:
-        results = {result.round: result for result in self.game.rounds}
+    def chapters(self, only: int | None = None) -> Iterator[Chapter]:
+        settled = {result.round: result for result in self.game.rounds}
         wins = [0] * len(self.game.wins)
         for number in self.round_numbers():
-            result = results.get(number)
+            result = settled.get(number)
             for seat in result.winners if result else ():
                 wins[seat - 1] += 1
-            if first <= number <= (last or number):
+            if only in (None, number):
                 yield self._chapter(number, result, wins)
 
     def _chapter(self, number: int, result: RoundResult | None, wins: list[int]) -> Chapter:
-        game, words, moments = self.game, self._accounts.words, self._of_round[number]
-        title = f"Round {number} of {game.planned_rounds}"
+        game, moments = self.game, self._of_round[number]
+        title = f"Round {number} of {game.planned_rounds:,}"
+        end = next((each for each in moments if each.type in ROUND_ENDS), None)
         if moments and game.deck == "table":
-            title += f", {when(moments[-1].at, self._zone)}"
-        steps = [self._step(moment) for moment in moments if moment.line.matters]
+            title += f", {when((end or moments[-1]).at, self._zone)}"
+        steps = [self._step(moment) for moment in moments if self._matters(moment)]
         if result is None:
-            unfinished = "in play" if game.status == "open" else "not played out"
-            state = "called off" if number in game.called_off else unfinished
+            state = "in play" if game.status == "open" else "not played out"
+            state = "the story stops here" if self._stops_at else state
+            state = "called off" if number in game.called_off else state
             return Chapter(number, f"{title}: {state}", steps)
-
-        def shown(owner: str, cards: Sequence[str], fate: str = "") -> ShownHand:
-            described = words.described(cards)
-            return ShownHand(owner, cards, described, described != words.phrase(cards), fate)
-
-        account = self._accounts.of(result)
-        hands = [shown(self.name(s), hand, account.fate(s)) for s, hand in account.hands.items()]
-        if result.dealer:
-            hands.append(shown("The dealer", result.dealer))
-        scoring = self._step(moments[-1]) if moments else Step("")
-        if result.chips:
-            chips = (
-                f"{self.name(seat)} {result.chips[seat - 1]:,} ({result.gains[seat - 1]:+,})"
-                for seat in account.hands
-            )
-            standing = "Chips: " + ", ".join(chips)
-        else:
-            scores = (f"{self.name(seat)} {count}" for seat, count in enumerate(wins, 1))
-            standing = "Score: " + ", ".join(scores) if game.planned_rounds > 1 else ""
+        account = results.RoundAccount(game, result, self.name)
+        # In a game that no one played, no one's word is in question.
+        is_cited = end and (game.play or game.deck == "table")
+        cited = self._step(end) if end and is_cited else Step("")
         return Chapter(
             number,
             title,
-            steps if moments else [Step(each.sentence) for each in account.betting.told],
-            hands,
-            [scoring._replace(sentence=sentence) for sentence in account.payouts()],
+            steps or list(map(Step, results.actions_in_words(result.actions, self.name))),
+            list(self._hands(result, account)),
+            [cited._replace(sentence=sentence) for sentence in account.payouts()],
             list(account.reasons()),
-            standing,
+            self._standing(result, account, wins),
             result.report,
+            f"{printable(result.rules.name)}: {self.ranking(result.rules)}" if result.rules else "",
         )
+
+    def _hands(self, result: RoundResult, account: results.RoundAccount) -> Iterator[ShownHand]:
+        words = account.words
+        for seat, cards in account.hands.items():
+            is_ahead = result.gains[seat - 1] > 0 if result.gains else seat in result.winners
+            fate = account.fate(seat)
+            if result.gains and fate in ("won", "tied", "lost"):
+                fate = f"{result.gains[seat - 1]:+,}"
+            if cards is None:
+                yield ShownHand(self.name(seat), (), "sealed", fate, is_ahead)
+                continue
+            category, described = words.strength(cards).label, words.described(cards)
+            note = described if described != words.phrase(cards) else ""
+            if words.name_of(category) != category:
+                note = f'{described}; the report above calls that "{category}"'
+            yield ShownHand(self.name(seat), cards, described, fate, is_ahead, note)
+        if result.dealer:
+            yield ShownHand("The dealer", result.dealer, words.described(result.dealer))
+
+    def _standing(self, result: RoundResult, account: results.RoundAccount, wins: list[int]) -> str:
+        if result.chips:
+            return "Chips: " + ", ".join(
+                f"{self.name(seat)} {result.chips[seat - 1]:,} ({result.gains[seat - 1]:+,})"
+                for seat in account.hands
+            )
+        scores = (f"{self.name(seat)} {count}" for seat, count in enumerate(wins, 1))
+        return "Score: " + ", ".join(scores) if self.game.planned_rounds > 1 else ""
+
+    def headline(self) -> str:
+        """How the game came out, as far as its events can be believed."""
+        game = self.game
+        if self._stops_at:
+            later = f"The {counted(self._length - self._stops_at, 'event')} after it"
+            rest = f" {later} cannot be checked; --steps tells them as they are stored."
+            return (
+                f"The story stops at event {self._stops_at}, which does not follow from the play."
+                + rest * (self._length > self._stops_at)
+            )
+        if game.void:
+            return results.voiding(game.void.by, game.void.reason)
+        if game.status == "open" and game.phase == "disclose":
+            return "Play has stopped, and the house is disclosing the sealed rounds."
+        if game.status == "open" and game.round:
+            awaited = self.name.listed(() if game.step == "seat" else game.waiting_for, "players")
+            return f"Still in play: round {game.round} waits for {awaited}."
+        if game.status == "open":
+            return "The game's last events are missing, so it has no outcome."
+        return f"{results.outcome(game)}."
 
     def ending(self) -> Iterator[str]:
         game = self.game
+        if self._stops_at:
+            yield from (f"{s.sentence} [{s.proof}]" for s in map(self._step, self._faulty_end()))
         if game.called_off:
             rounds = f"round{'s' * (len(game.called_off) > 1)} {listed(game.called_off)}"
             yield f"Called off, with nothing staked: {rounds}."
-        if game.ending not in (None, "rounds", "lost-seed"):
-            yield f"Ended early: {ending_in_words(str(game.ending))}."
-        if game.winners and (game.planned_rounds > 1 or game.names):
-            chips = f", with {counted(max(game.chips), 'chip')}" if game.chips else ""
-            yield f"{top_label(game)}: {self.name.listed(game.winners)}{chips}"
-        action = game.phase or ("sit down" if game.step == "seat" else game.step) or "act"
-        awaited = self.name.listed(game.waiting_for, "more players")
-        if game.step == "seat":
-            awaited, action = "more players", "sit down"
-        if game.ending == "lost-seed":
-            yield f"Abandoned in round {game.round}: {ending_in_words(game.ending)}."
-        elif game.status == "open" and game.round:
-            yield f"Open: round {game.round} waits for {awaited} to {action}."
-        elif game.waiting_for:
-            claim = f"the house says it waited for {awaited} to {action}"
-            yield f"Abandoned in round {game.round}: {claim}."
-        if game.void:
-            yield f"Voided by {excerpt(game.void.by)}: {excerpt(game.void.reason, 500)}"
+        if withheld := [seat for seats in game.withheld.values() for seat in seats]:
+            times = (f"{self.name(s)} {withheld.count(s)}" for s in sorted(set(withheld)))
+            yield f"Reveals withheld: {', '.join(times)}."
+        if any(bought != game.starting_chips for bought in game.bought):
+            totals = zip(game.chips, game.bought, strict=True)
+            yield "Results: " + ", ".join(
+                f"{self.name(seat)} {chips - bought:+,} (bought {bought:,})"
+                for seat, (chips, bought) in enumerate(totals, 1)
+            )
+        if why := results.ending(game):
+            yield f"Ended early: {why}."
+
+    def _faulty_end(self) -> list[Moment]:
+        return [moment for moment in self._of_round[0] if moment.seq == self._stops_at]
 
 
-def story_in(check: FileCheck, zone: tzinfo | None) -> Story | None:
-    """Of a receipt that has proved sound."""
-    if not (check.game and check.verdict.game):
-        return None
-    return Story(check.verdict.game, moments_of(check.game, check.rows), zone)
+def _first_fault_of_play(findings: Sequence[Finding]) -> int | None:
+    faults = (each.seq for each in findings if each.seq and each.problem in _FAULTS_OF_PLAY)
+    return min(faults, default=None)
 
 
-def top_label(game: StoredGame) -> str:
-    """Against the dealer, even the best seat may have lost."""
-    if game.chips and max(game.chips) < (game.starting_chips or 0):
-        return "Lost least" if len(game.chips) > 1 else "Finished behind"
-    return "Winner" if len(game.winners) == 1 else "Tied at the top"
+def story_of_damaged(
+    rows: Sequence[EventRow],
+    texts: Sequence[SaltedText],
+    zone: tzinfo | None,
+    findings: Sequence[Finding],
+) -> Story | None:
+    """It is projected only as far as its stored events and the rules agree."""
+    sound = rows[: (_first_fault_of_play(findings) or len(rows) + 1) - 1]
+    game = projector.load_as_far_as_possible(sound, texts=texts)
+    return Story(game.view(), rows, zone, findings) if game else None
+
+
+def say_receipt(check: "FileCheck", zone: tzinfo | None, verbose: bool) -> None:
+    """The game in a receipt that has proved sound."""
+    if check.verdict.game:
+        say_story(Story(check.verdict.game, check.rows, zone), with_reports=verbose)
+
+
+def say_game(game: StoredGame) -> None:
+    """A game that has just been played."""
+    story = Story(game)
+    say(*heading(story), *_seats_and_stakes(story))
+    for chapter in story.chapters():
+        say(*_round_lines(game, chapter, with_report=game.play is None))
+    say(*story.ending(), *_outcome(story))
+
+
+def say_story(
+    story: Story, only: int | None = None, with_steps: bool = False, with_reports: bool = False
+) -> None:
+    """A game, or `only` one round of it, as it is looked back on."""
+    game = story.game
+    say(*heading(story), f"Played: {story.played()}", *_seats_and_stakes(story))
+    if with_steps:
+        say("", *_step_lines(list(story.steps(only))), *[""] * (game.planned_rounds == 1))
+    with_reports |= game.play is None and game.planned_rounds == 1
+    for chapter in story.chapters(only):
+        say(
+            *_round_lines(game, chapter._replace(steps=[]) if with_steps else chapter, with_reports)
+        )
+    ending = [*story.ending(), *_outcome(story)] if only is None else []
+    if ending := ending or [story.headline()] * bool(game.void):
+        say(*[""] * (game.planned_rounds > 1), *ending)
+    say("")
+
+
+def heading(story: Story) -> Iterator[str]:
+    game = story.game
+    yield f"{styled(f'Game {game.game}' + ' (voided)' * bool(game.void))}: {story.kind()}"
+    if story.has_custom_rules:
+        yield f"Rules: {story.ranking()}"
+
+
+def _seats_and_stakes(story: Story) -> Iterator[str]:
+    def described(seat: int, name: str) -> str:
+        who = f"player {seat}" + f" is {printable(name)}" * (name != f"Player {seat}")
+        return who + (f" ({', '.join(marks)})" if (marks := story.marks(seat)) else "")
+
+    if names := story.game.names:
+        yield "Seats: " + ", ".join(described(*each) for each in enumerate(names, 1))
+    if stakes := story.stakes():
+        yield f"Stakes: {stakes}"
+
+
+def _outcome(story: Story) -> list[str]:
+    """A single round with no names has given it already."""
+    game = story.game
+    is_told = game.status == "ended" and game.planned_rounds == 1 and not game.names
+    return [] if is_told else [story.headline()]
+
+
+def _round_lines(game: StoredGame, chapter: Chapter, with_report: bool) -> Iterator[str]:
+    if game.planned_rounds > 1 or not chapter.hands:
+        yield from ("", styled(chapter.title))
+    if chapter.rules:
+        yield f"Rules: {chapter.rules}"
+    if with_report and chapter.report and game.play is None:
+        yield chapter.report
+        yield from (f"{hand.owner} has {hand.note}." for hand in chapter.hands if hand.note)
+    else:
+        if with_report and chapter.report:
+            yield from (chapter.report, "")
+        yield from _aligned([(h.owner, " ".join(h.cards), h.words) for h in chapter.hands])
+        yield from _step_lines([*chapter.steps, *chapter.payouts])
+    for place, reason in enumerate(chapter.reasons):
+        yield f"{'    ' if place else 'Why:'} {reason}"
+    if chapter.standing:
+        yield chapter.standing
+
+
+def _step_lines(steps: Sequence[Step]) -> Iterator[str]:
+    return _aligned([(s.time, s.sentence, s.proof and f"[{s.proof}]") for s in steps])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    from rich.cells import cell_len
+
+    widths = [
+        max((n for n in map(cell_len, column) if n <= _WIDEST_ALIGNED), default=0)
+        for column in zip(*rows, strict=True)
+    ]
+    for row in rows:
+        cells = (cell + " " * (n - cell_len(cell)) for cell, n in zip(row, widths, strict=True))
+        yield "  " + "  ".join(filter(None, cells)).rstrip()

@@ -1,9 +1,10 @@
-"""Verdicts in words: short when all is well, and with the most telling finding first when not."""
+"""Verdicts in words: what is wrong and what that means, and only then the detail for an expert."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
 from threecard.audit.verdict import Finding, Problem, Verdict
 from threecard.cli.output import say, say_json, styled
@@ -11,50 +12,91 @@ from threecard.text import counted
 
 _OF_EACH_KIND = 5  # The findings that are listed without --verbose.
 
-# The most telling first: what was done to a game, then to the log, then what may be an accident.
-_MEANINGS = {
-    Problem.FORGED_MOVE: "a move is put down to a player who did not sign it",
-    Problem.WRONG_HAND: "the house told a player other cards than it then dealt",
-    Problem.WRONG_CARD: "a card is not the one that the deck gives",
-    Problem.WRONG_RESULT: "a result does not follow from the cards",
-    Problem.WRONG_REPORT: "a round's report does not follow from the cards",
-    Problem.ILLEGAL_EVENT: "the log records something that the rules do not allow",
-    Problem.WRONG_TEXT: "a name or a reason is not the one that was recorded",
-    Problem.WRONG_ORIGIN: "the log's own name is damaged, or is not the one that was expected",
-    Problem.GAME_MISSING: "a game is missing from the log",
-    Problem.CHECKPOINT_MISMATCH: "the log's history is not the one that a checkpoint records",
-    Problem.MALFORMED_LINE: "a line of the file is damaged or out of place",
-    Problem.FILE_INCOMPLETE: "the file stops before its end",
-    Problem.EVENT_NUMBERING: "an event is missing or repeated",
-    Problem.GAME_INCOMPLETE: "the game's last events are missing",
-    Problem.MALFORMED_EVENT: "an event cannot be read",
-    Problem.BAD_TIME: "an event's time cannot be read",
-    Problem.HASH_MISMATCH: "an event is not as it was when it was recorded",
-    Problem.BAD_SIGNATURE: "a checkpoint lacks a valid signature by the key that was expected",
-    Problem.BAD_PROOF: "the receipt does not prove that its game is in the log",
-    Problem.NO_QUORUM: "too few witnesses have signed",
-    Problem.TABLE_MISSING: "one of the store's tables is missing",
-    Problem.FILE_DAMAGED: "the database's file is damaged",
-    Problem.LEAF_MISMATCH: "the game's events are not those that the log sealed",
-    Problem.LEAF_MISSING: "some events were never sealed into the log",
-    Problem.LEAF_NUMBERING: "one of the log's seals is missing or repeated",
-    Problem.LEAF_ORDER: "the log's seals are out of order",
-    Problem.TREE_MISMATCH: "the hashes that seal the log do not follow from its games",
-    Problem.STRAY_ROW: "the store has a row that belongs to no game",
-    Problem.GUARD_MISSING: "the database no longer refuses changes to the log",
-    Problem.READ_MODEL: "a list of games or scores says other than the events do",
-    Problem.BEHIND_CHECKPOINT: "the log is shorter than a checkpoint says that it was",
-    Problem.UNSUPPORTED_FORMAT: "the game is from a newer release, and cannot be replayed here",
+_CHANGED = "The record was changed after it was written"
+_HISTORY = "Games may have been changed or lost, even if each one that is here keeps to the rules."
+# By the number that begins its entry in `checked`: what a check shows, and what its failure means.
+_CHECKS = {
+    0: ("The file or database is whole", "It is damaged, so get another copy."),
+    1: ("No game or event is missing", "Part of the record was lost or taken out."),
+    2: ("No event was edited after it was written", f"{_CHANGED}."),
+    3: (
+        "Every card, move and payout keeps to the rules",
+        "The house recorded something false, or someone rewrote the record and covered the traces.",
+    ),
+    4: ("Each game matches the fingerprints that were taken as it was played", f"{_CHANGED}."),
+    5: ("Those fingerprints add up to the one for the whole log", _HISTORY),
+    6: (
+        "The lists of games and scores agree with the games",
+        "The games are what counts, and `threecard db rebuild` mends the lists from them.",
+    ),
+    7: ("The database refuses edits to past games", "Someone may have meant to edit the log."),
+    8: ("The log still holds all that it held at an earlier time", _HISTORY),
+    9: ("The right keys signed for the log", "Nothing shows that this is the house's own record."),
 }
-_RANKS: dict[str, int] = {problem: rank for rank, problem in enumerate(_MEANINGS)}
+# Each problem's check, and its words. The most telling come first: what was done to a game, then
+# to the log, then what may be an accident.
+_PROBLEMS = {
+    Problem.FORGED_MOVE: (3, "a move is put down to a player who did not sign it"),
+    Problem.WRONG_HAND: (3, "the house told a player other cards than it then dealt"),
+    Problem.WRONG_CARD: (3, "a card is not the one that the deck gives"),
+    Problem.WRONG_RESULT: (3, "a result does not follow from the cards"),
+    Problem.WRONG_REPORT: (3, "a round's report does not follow from the cards"),
+    Problem.ILLEGAL_EVENT: (3, "the log records something that the rules do not allow"),
+    Problem.WRONG_TEXT: (2, "a name or a reason is not the one that was recorded"),
+    Problem.WRONG_ORIGIN: (8, "the log's own name is damaged, or is not the one that was expected"),
+    Problem.GAME_MISSING: (1, "a game is missing from the log"),
+    Problem.CHECKPOINT_MISMATCH: (8, "the log's history is not what it was earlier"),
+    Problem.MALFORMED_LINE: (0, "a line of the file is damaged or out of place"),
+    Problem.FILE_INCOMPLETE: (0, "the file stops before its end"),
+    Problem.EVENT_NUMBERING: (1, "an event is missing or repeated"),
+    Problem.GAME_INCOMPLETE: (1, "the game's last events are missing"),
+    Problem.MALFORMED_EVENT: (3, "an event cannot be read"),
+    Problem.BAD_TIME: (2, "an event's time cannot be read"),
+    Problem.HASH_MISMATCH: (2, "an event is not as it was when it was recorded"),
+    Problem.BAD_SIGNATURE: (9, "the key that was expected did not sign for this log"),
+    Problem.BAD_PROOF: (5, "the receipt does not prove that its game is in the log"),
+    Problem.NO_QUORUM: (9, "too few witnesses have signed"),
+    Problem.TABLE_MISSING: (0, "part of the database is missing"),
+    Problem.FILE_DAMAGED: (0, "the database's file is damaged"),
+    Problem.LEAF_MISMATCH: (4, "the game's events are not those that were first recorded"),
+    Problem.LEAF_MISSING: (4, "some events have no fingerprint in the log"),
+    Problem.LEAF_NUMBERING: (4, "one of the log's fingerprints is missing or repeated"),
+    Problem.LEAF_ORDER: (4, "the log's fingerprints are out of order"),
+    Problem.TREE_MISMATCH: (5, "the whole log's fingerprint does not follow from its games"),
+    Problem.STRAY_ROW: (1, "the database holds something that belongs to no game"),
+    Problem.GUARD_MISSING: (7, "the database no longer refuses changes to the log"),
+    Problem.READ_MODEL: (6, "a list of games or scores says other than the events do"),
+    Problem.BEHIND_CHECKPOINT: (8, "the log is shorter than it was earlier"),
+    Problem.UNSUPPORTED_FORMAT: (
+        3,
+        "the game is from a newer release, and cannot be replayed here",
+    ),
+}
+_RANKS: dict[str, int] = {problem: rank for rank, problem in enumerate(_PROBLEMS)}
 _GAP = Problem.EVENT_NUMBERING
 
 
-def exit_code(findings: Sequence[Finding]) -> int:
-    """A game from a newer release could not be checked, which is not the same as failing."""
-    if not findings:
-        return 0
-    return 2 if all(each.problem == Problem.UNSUPPORTED_FORMAT for each in findings) else 1
+class Check(NamedTuple):
+    title: str
+    findings: list[Finding]
+
+    @property
+    def state(self) -> str:
+        problems = {each.problem for each in self.findings}
+        if problems == {Problem.UNSUPPORTED_FORMAT}:
+            return "not finished"
+        return "fails" if problems else "holds"
+
+
+def _check_of(found: Finding) -> int:
+    return _PROBLEMS[Problem(found.problem)][0]
+
+
+def checks(verdict: Verdict) -> list[Check]:
+    made: dict[int, list[Finding]] = {int(each.partition(".")[0]): [] for each in verdict.checked}
+    for found in verdict.findings:
+        made.setdefault(_check_of(found), []).append(found)
+    return [Check(_CHECKS[number][0], made[number]) for number in sorted(made)]
 
 
 def most_telling_first(findings: Sequence[Finding]) -> list[Finding]:
@@ -63,16 +105,34 @@ def most_telling_first(findings: Sequence[Finding]) -> list[Finding]:
 
     def rank(found: Finding) -> tuple[bool, int]:
         follows_a_gap = found.problem != _GAP and (found.seq or 0) >= gaps.get(found.game, inf)
-        return follows_a_gap, _RANKS.get(found.problem, len(_RANKS))
+        return follows_a_gap, _RANKS[found.problem]
 
     return sorted(findings, key=rank)
 
 
 def in_plain_words(found: Finding) -> str:
-    meaning = _MEANINGS.get(Problem(found.problem), "a check does not hold")
+    words = _PROBLEMS[Problem(found.problem)][1]
     if found.game is None:
-        return f"{meaning[0].upper()}{meaning[1:]}."
-    return f"Game {found.game}{f', event {found.seq}' if found.seq else ''}: {meaning}."
+        return f"{words[0].upper()}{words[1:]}."
+    return f"Game {found.game}{f', event {found.seq}' if found.seq else ''}: {words}."
+
+
+def lead(findings: Sequence[Finding]) -> Iterator[str]:
+    """The most telling finding, with its names and chips, and what it means."""
+    for found in most_telling_first(findings)[:1]:
+        yield from filter(None, (in_plain_words(found), found.plain))
+        check = _check_of(found)
+        if found.problem == Problem.UNSUPPORTED_FORMAT:
+            yield "That is neither a pass nor a forgery. Upgrade threecard."
+        elif found.problem == Problem.WRONG_HAND:
+            yield "The house signed both, so this is proof that it lied."
+        elif check == 3:
+            edits = (each for each in findings if _check_of(each) in (2, 4, 5))
+            was_edited = any(each.game == found.game for each in edits)
+            why = f"{_CHANGED}." if was_edited else _CHECKS[check][1]
+            yield f"{why} From that event on, this game cannot be relied on."
+        else:
+            yield _CHECKS[check][1]
 
 
 def subject_of(verdict: Verdict) -> str:
@@ -84,11 +144,17 @@ def subject_of(verdict: Verdict) -> str:
 def outcome(subject: str, verdict: Verdict) -> tuple[str, str]:
     """A verdict's first word, and the rest of its line."""
     problems = {each.problem for each in verdict.findings}
+    if verdict.unverified:
+        return "UNVERIFIED", f"{subject} keeps to the rules, but no known key signed its receipt."
     if not problems:
         signed = ", and so does the signature" if verdict.signature_checked else ""
         said = [f"{subject}.", f"Every check holds{signed}."]
+        if not verdict.anchored:
+            said[1] = "Only the play was checked: there was nothing to hold the log to."
         if quorum := verdict.quorum:
             said.append(f"{quorum[0].upper()}{quorum[1:]}.")
+        if verdict.game and verdict.game.void:
+            said.append("The game was voided, so its result does not count.")
         return "OK", " ".join(said)
     if problems == {Problem.UNSUPPORTED_FORMAT}:
         return "UNSUPPORTED", f"{subject} could not be checked in full."
@@ -110,7 +176,7 @@ def _tallies(verdict: Verdict) -> Iterator[str]:
 
 def say_lead(findings: Sequence[Finding]) -> None:
     if findings:
-        say(styled(in_plain_words(most_telling_first(findings)[0]), "red"), "")
+        say(*(styled(line, "red") for line in lead(findings)), "")
 
 
 def say_outcome(subject: str, verdict: Verdict, verbose: bool) -> None:
@@ -148,4 +214,4 @@ def finish_with(verdict: Verdict, as_json: bool, verbose: bool, subject: str = "
         say_lead(verdict.findings)
         say_outcome(subject or subject_of(verdict), verdict, verbose)
     if not verdict.ok:
-        sys.exit(exit_code(verdict.findings))
+        sys.exit(verdict.exit_code)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from threecard.errors import CheckFailed, Conflict
 from threecard.games import projector
-from threecard.games.accounts import Accounts
+from threecard.games.narration.events import ROUND_ENDS
+from threecard.games.narration.results import RoundAccount, SeatNames
 from threecard.games.read_models import unnamed
-from threecard.games.story import scorings
 from threecard.house.finding import find_games
 from threecard.ledger.records import EventRow, format_time
 from threecard.ledger.texts import SaltedText
@@ -58,14 +58,14 @@ def _hands(
     rows: list[EventRow], texts: list[SaltedText], wanted: GameFilter
 ) -> Iterator[PlayedHand]:
     game = projector.load(rows, texts=texts).view()
-    accounts = Accounts(game)
-    for result, scoring in reversed(list(zip(game.rounds, scorings(rows), strict=True))):
-        at = scoring.recorded_at
+    # A table's sealed rounds are all settled before the first is disclosed and scored.
+    times = (row.recorded_at for row in rows if row.type in ROUND_ENDS)
+    for result, at in reversed(list(zip(game.rounds, times, strict=False))):
         if wanted.since is not None and at < wanted.since:
             continue
         if wanted.until is not None and at >= wanted.until:
             continue
-        account = accounts.of(result)
+        account = RoundAccount(game, result, SeatNames(game.names))
         for seat, cards in account.hands.items():
             name = game.names[seat - 1] if game.names else unnamed(seat)
             if _is_wanted(name, wanted):
@@ -74,7 +74,7 @@ def _hands(
                     game=game.game,
                     round=result.round,
                     player=name,
-                    cards=list(cards),
+                    cards=cards,
                     category=result.categories[seat - 1],
                     outcome=account.fate(seat),
                     chips=result.gains[seat - 1] if result.gains else None,
@@ -82,6 +82,7 @@ def _hands(
                     play=game.play,
                     status=game.status,
                     dealer=result.dealer,
+                    words=account.words.phrase(cards) if cards else "sealed",
                 )
 
 
