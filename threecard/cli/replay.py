@@ -52,7 +52,7 @@ def replay(
     from threecard.cli.story import say_story
 
     house = options.open_house()
-    replayed = house.replayed(game_id, **anchors)
+    replayed = house.replayed(game_id, **{k: v for k, v in anchors.items() if v})
     story, verdict = _story(replayed, only), replayed.verdict
     if html is not None:
         _write_page(house, game_id, verdict, story, html, only, steps)
@@ -73,7 +73,7 @@ def _story(replayed: "Replayed", only: int | None) -> "Story | None":
 
     zone, verdict = options.chosen_zone(), replayed.verdict
     if verdict.findings or not verdict.game:
-        return story_of_damaged(replayed.rows, replayed.texts, zone, verdict.findings)
+        return story_of_damaged(replayed.rows, getattr(replayed, "texts", ()), zone, verdict.findings)
     story = Story(verdict.game, replayed.rows, zone)
     if only is not None:
         story.require_round(only)

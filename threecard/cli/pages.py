@@ -1,0 +1,1 @@
+from threecard.cli.reports import page_at as page_at

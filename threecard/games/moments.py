@@ -1,0 +1,1 @@
+from threecard.games.narration.events import Moment as Moment
