@@ -1,17 +1,19 @@
 """The houses that this machine's players have met, remembered as SSH remembers hosts.
 
-The file `known-houses`, in the players' folder, has a line for each address: the address, the
-verifier key that it showed and, for a house that has moved, the address where it was first met.
+The file `known-houses`, in the players' folder, has a line for each address, in the order in which
+they were met: the address, and the verifier key that it showed.
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from platformdirs import user_data_path
 
-from threecard.errors import BadInput
-from threecard.ledger.notes import VerifierKey
+from threecard.errors import BadInput, ThreecardError
+from threecard.ledger.key_files import key_path, read_key_file
+from threecard.ledger.notes import VerifierKey, verifier_key
 from threecard.saving import saved
 from threecard.text import printable, read_text
 
@@ -21,7 +23,6 @@ FILE_NAME = "known-houses"
 class KnownHouse(NamedTuple):
     address: str
     key: VerifierKey
-    first_address: str | None = None
 
 
 def players_folder() -> Path:
@@ -35,8 +36,8 @@ def known_houses(folder: Path | None = None) -> list[KnownHouse]:
     houses = []
     for number, words in enumerate(map(str.split, text.split("\n")), 1):
         try:
-            if len(words) in (2, 3):
-                houses.append(KnownHouse(words[0], VerifierKey.parse(words[1]), *words[2:]))
+            if len(words) == 2:
+                houses.append(KnownHouse(words[0], VerifierKey.parse(words[1])))
             elif words:
                 raise BadInput("it is not an address and a key")
         except BadInput as error:
@@ -50,9 +51,16 @@ def houses_of(origin: str, folder: Path | None = None) -> list[KnownHouse]:
     return [house for house in known_houses(folder) if house.key.name == origin]
 
 
+def known_keys(origin: str) -> dict[VerifierKey, str]:
+    """The keys that this machine trusts for a log, and whose each is."""
+    keys = {house.key: f"the house at {printable(house.address)}" for house in houses_of(origin)}
+    with suppress(ThreecardError):
+        keys[verifier_key(origin, read_key_file(key_path()))] = "this machine's own house"
+    return keys
+
+
 def remember(house: KnownHouse, folder: Path) -> None:
     """It replaces what was known of its address. The caller keeps other writers out."""
-    others = [each for each in known_houses(folder) if each.address != house.address]
+    keys = dict([*known_houses(folder), house])
     with saved(folder / FILE_NAME, 0o600) as file:
-        for each in [*others, house]:
-            file.write(" ".join(str(word) for word in each if word).encode() + b"\n")
+        file.write("".join(f"{address} {key}\n" for address, key in keys.items()).encode())

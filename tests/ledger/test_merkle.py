@@ -14,7 +14,7 @@ SMALL = range(1, 36)
 SIZES = [*SMALL, 48, 255, 256, 257, 273]
 
 
-class StoredTree:
+class Tiers:
     """What a store keeps of a tree, made from the RFC's definitions."""
 
     def __init__(self, entries):
@@ -22,6 +22,9 @@ class StoredTree:
         self.tiers[0] = [sha256(b"\0" + entry).digest() for entry in entries]
         for tier, _, digest in rfc6962.stored_nodes(entries):
             self.tiers[tier].append(digest)
+
+    def at(self, size):
+        return merkle.StoredTree(size, self.read)
 
     def read(self, tier, start, stop):
         assert 0 <= start < stop <= len(self.tiers[tier])
@@ -46,27 +49,27 @@ def damaged_copies(proof):
 
 
 def test_the_root_of_every_size_is_the_rfcs():
-    tree, edge = StoredTree(ENTRIES), merkle.Edge()
+    tree, edge = Tiers(ENTRIES), merkle.Edge()
     for size in range(600):
-        assert merkle.root_hash(size, tree.read) == edge.root() == root_at(size)
+        assert tree.at(size).root() == edge.root() == root_at(size)
         edge.extend(tree.tiers[0][size : size + 1])
     for size in (4095, 4096, 4097, 4200):
-        assert merkle.root_hash(size, tree.read) == root_at(size)
+        assert tree.at(size).root() == root_at(size)
 
 
 @pytest.mark.parametrize("batch", [1, 3, 16, 17, 300, 4200])
 def test_appends_of_any_size_complete_the_same_nodes(batch):
-    tree, nodes = StoredTree(ENTRIES), []
+    tree, nodes = Tiers(ENTRIES), []
     for size in range(0, len(ENTRIES), batch):
-        nodes += merkle.completed_nodes(size, tree.tiers[0][size : size + batch], tree.read)
+        nodes += tree.at(size).edge().extend(tree.tiers[0][size : size + batch])
     assert sorted(nodes) == rfc6962.stored_nodes(ENTRIES)
 
 
 def test_every_leaf_of_every_small_tree_is_proved_and_no_damaged_proof_holds():
     for size in SIZES:
-        tree, root = StoredTree(ENTRIES[:size]), root_at(size)
+        tree, root = Tiers(ENTRIES[:size]), root_at(size)
         for index, leaf in enumerate(tree.tiers[0]):
-            proof = merkle.prove_inclusion(index, size, tree.read)
+            proof = tree.at(size).inclusion(index)
             assert proof == rfc6962.audit_path(index, ENTRIES[:size])
             assert merkle.check_inclusion(leaf, index, size, proof, root)
             assert not merkle.check_inclusion(spoiled(leaf), index, size, proof, root)
@@ -79,9 +82,9 @@ def test_every_leaf_of_every_small_tree_is_proved_and_no_damaged_proof_holds():
 
 def test_every_small_tree_is_proved_to_extend_each_earlier_one_and_no_damaged_proof_holds():
     for size in SIZES:
-        tree, root = StoredTree(ENTRIES[:size]), root_at(size)
+        tree, root = Tiers(ENTRIES[:size]), root_at(size)
         for old in range(1, size + 1):
-            proof, old_root = merkle.prove_consistency(old, size, tree.read), root_at(old)
+            proof, old_root = tree.at(size).consistency(old), root_at(old)
             assert proof == rfc6962.consistency_proof(old, ENTRIES[:size])
             assert merkle.check_consistency(old, old_root, size, root, proof)
             assert not merkle.check_consistency(old, spoiled(old_root), size, root, proof)
@@ -115,14 +118,14 @@ def test_a_proof_holds_only_whole_hashes():
 
 
 def test_roots_and_proofs_read_few_hashes_of_a_large_tree():
-    tree = StoredTree(ENTRIES)
-    merkle.root_hash(4095, tree.read)
+    tree = Tiers(ENTRIES)
+    tree.at(4095).root()
     assert sum(tree.reads) <= 15 * 3
     for number in (1, 2047, 4000, 4094):
-        for prove in (merkle.prove_inclusion, merkle.prove_consistency):
+        for prove in (tree.at(4095).inclusion, tree.at(4095).consistency):
             tree.reads.clear()
-            prove(number, 4095, tree.read)
-            assert len(tree.reads) <= 12 + 3 and sum(tree.reads) <= 2 * 15 * 3
+            prove(number)
+            assert len(tree.reads) <= 2 * 3 and sum(tree.reads) <= 2 * 16 * 3
 
 
 def test_a_leaf_is_the_text_of_its_game_its_event_and_that_events_hash():
@@ -133,15 +136,15 @@ def test_the_published_roots_and_proofs_agree():
     vector = json.loads(outside_vector("rfc6962.json").read_text())
     entries = tuple(map(bytes.fromhex, vector["leaf_inputs"]))
     roots = list(map(bytes.fromhex, vector["root_hashes_by_size"]))
-    tree = StoredTree(entries)
+    tree = Tiers(entries)
     assert [merkle.hash_leaf(e).hex() for e in entries] == vector["node_hashes_by_level"][0]
-    assert [merkle.root_hash(size, tree.read) for size in range(len(roots))] == roots
+    assert [tree.at(size).root() for size in range(len(roots))] == roots
     for case in vector["inclusion_proofs"]:
         index, size, proof = case["index"], case["size"], list(map(bytes.fromhex, case["proof"]))
-        assert merkle.prove_inclusion(index, size, tree.read) == proof
+        assert tree.at(size).inclusion(index) == proof
         assert merkle.check_inclusion(tree.tiers[0][index], index, size, proof, roots[size])
     for case in vector["consistency_proofs"]:
         old, new = case["old_size"], case["new_size"]
         proof = list(map(bytes.fromhex, case["proof"]))
-        assert merkle.prove_consistency(old, new, tree.read) == proof
+        assert tree.at(new).consistency(old) == proof
         assert merkle.check_consistency(old, roots[old], new, roots[new], proof)

@@ -6,7 +6,7 @@ from itertools import chain, groupby, islice, pairwise
 from operator import itemgetter
 from typing import Any, Protocol, Self, TypeVar
 
-from threecard.audit.anchors import Tree
+from threecard.audit.anchors import Anchors, Tree, check_game_anchors
 from threecard.audit.replay import Referee, Replayed, is_hashed_as
 from threecard.audit.verdict import (
     GAME_CHECKS,
@@ -20,7 +20,7 @@ from threecard.audit.verdict import (
 from threecard.errors import BadInput
 from threecard.games.game import Game
 from threecard.games.projector import kind_of, load_as_far_as_possible
-from threecard.games.read_models import Listing, Scores, Standing, Totals
+from threecard.games.read_models import Group, Listing, Scores, Totals
 from threecard.ledger.merkle import FANOUT, Node, leaf_hash
 from threecard.ledger.records import GENESIS, EventRow, LeafRow, chain_end, entry_of, format_time
 from threecard.ledger.texts import SaltedText
@@ -42,23 +42,28 @@ class Snapshot(Protocol):
     def events_for_texts_in(self, games: range) -> Iterable[EventRow]: ...
     def leaves_in(self, games: range) -> Iterable[LeafRow]: ...
     def texts_in(self, games: range) -> dict[int, list[SaltedText]]: ...
-    def listing_in(self, games: range) -> Listing: ...
+    def listing_in(self, games: range) -> list[list[Any]]: ...
     def all_leaves(self) -> Iterable[LeafRow]: ...
     def nodes_in(self, tier: int, start: int, stop: int) -> Iterable[Node]: ...
     def node_count(self) -> int: ...
+    def size(self) -> int: ...
+    def read_tier(self, tier: int, start: int, stop: int) -> list[bytes]: ...
 
 
-def replay(snapshot: Snapshot, game_id: int, size: int, origin: str) -> Replayed:
-    """Audit one game. The state that the checks build is the one that is shown."""
-    check, game, rows = RangeCheck(size, origin), None, list[EventRow]()
-    for referee, rows, texts in check.replay(snapshot, range(game_id, game_id + 1)):
-        game = (
-            referee.game if referee.following_play else load_as_far_as_possible(rows, texts=texts)
-        )
+def replay(snapshot: Snapshot, game_id: int, origin: str, anchors: Anchors) -> Replayed:
+    """Audit one game. It is rebuilt once: the state that the checks build is the one shown."""
+    games, size = range(game_id, game_id + 1), snapshot.size()
+    check = RangeCheck(size, origin)
     verdict = check.verdict
-    verdict.game_id, verdict.game = game_id, game.view() if game else None
+    replayed = Replayed(verdict, None, [])
+    for referee, rows, texts in check.replay(snapshot, games):
+        game = referee.game if referee.following_play else load_as_far_as_possible(rows, "", texts)
+        replayed, verdict.game = Replayed(verdict, game, rows, texts), game.view() if game else None
+    verdict.game_id, verdict.origin, verdict.size = game_id, origin, size
     verdict.checked += (*GAME_CHECKS, LEAF_CHECK, _LISTING_CHECK)
-    return Replayed(verdict, game, rows)
+    if not replayed.rows or all(each.problem == Problem.READ_MODEL for each in verdict.findings):
+        check_game_anchors(verdict, list(snapshot.leaves_in(games)), snapshot.read_tier, anchors)
+    return replayed
 
 
 class RangeCheck:
@@ -113,9 +118,9 @@ class RangeCheck:
                 verdict.events += len(rows)
                 verdict.report(findings)
             else:
-                sound[game_id] = game.listing()
+                listing = sound[game_id] = game.listing()
                 self.go_on_to(its_leaves[0])
-                self._count(game, rows, its_leaves, its_texts)
+                self._count(game, listing, rows, its_leaves, its_texts)
             yield referee, rows, its_texts
         if due < games.stop:
             verdict.report([missing_games(due, games.stop - 1)])
@@ -138,15 +143,20 @@ class RangeCheck:
         self.last = first
 
     def _count(
-        self, game: Game, rows: list[EventRow], leaves: list[LeafRow], texts: Sequence[SaltedText]
+        self,
+        game: Game,
+        listing: Listing,
+        rows: list[EventRow],
+        leaves: list[LeafRow],
+        texts: Sequence[SaltedText],
     ) -> None:
         if leaves[-1].leaf >= self._size:
             version = max((leaf.seq for leaf in leaves if leaf.leaf < self._size), default=0)
             if (earlier := load_as_far_as_possible(rows[:version], texts=texts)) is None:
                 return
-            game = earlier
+            game, listing = earlier, earlier.listing()
         self.verdict.events += game.version
-        self.scores.add(game.standings())
+        self.scores.add(listing)
         if game.status != "ended":
             self.verdict.count_status(game)
 
@@ -281,18 +291,17 @@ def _compare_nodes(snapshot: Snapshot, nodes: list[Node]) -> Iterator[Finding]:
                 yield finding(Problem.TREE_MISMATCH, message)
 
 
-def check_scores(stored: Iterable[Standing], due: Totals) -> Iterator[Finding]:
+def check_scores(stored: Iterable[tuple[Group, list[int]]], due: Totals) -> Iterator[Finding]:
     """Compare the stored scoreboard with the one that the events give, which is used up."""
-    for name, key, *score in stored:
-        if score != (expected := due.pop((name, key), None)):
-            yield _wrong_score(name, key, score, expected)
-    for (name, key), expected in due.items():
-        yield _wrong_score(name, key, None, expected)
+    for group, score in stored:
+        if score != (expected := due.pop(group, None)):
+            yield _wrong_score(group, score, expected)
+    for group, expected in due.items():
+        if any(expected):
+            yield _wrong_score(group, None, expected)
 
 
-def _wrong_score(
-    name: str, key: str | None, stored: list[Any] | None, expected: list[int] | None
-) -> Finding:
+def _wrong_score(group: Group, stored: list[Any] | None, expected: list[int] | None) -> Finding:
     def words(score: list[Any] | None) -> str:
         if score is None:
             return "nothing"
@@ -300,8 +309,7 @@ def _wrong_score(
         return f"{won} won, {tied} tied and {lost} lost" + f", with {chips} chips" * (chips != "0")
 
     message = (
-        f"The read model `{'scores' if key is None else 'key_standings'}` holds {words(stored)} "
-        f"for {quoted(name)}, expected {words(expected)}. "
-        "`threecard db rebuild` makes it again from the events."
+        f"The read model `scores` holds {words(stored)} for {quoted(group.name)}, expected "
+        f"{words(expected)}. `threecard db rebuild` makes it again from the events."
     )
     return finding(Problem.READ_MODEL, message)

@@ -49,7 +49,7 @@ class Abandonments(Struct, frozen=True):
 
 
 class Stats(Struct, frozen=True):
-    """`ok` is false only if some test's p-value is below `threshold`."""
+    """`ok` is false if some test's p-value is below `threshold`, or a game could not be read."""
 
     ok: bool
     verdict: Impression
@@ -189,7 +189,7 @@ class Observations:
         unread = last_game - self._read
         fine: Impression = "incomplete" if unread else "looks fair" if enough else "too few games"
         return Stats(
-            ok=ok,
+            ok=ok and not unread,
             verdict=fine if ok else "looks unfair",
             games=self._games,
             chosen_decks_left_out=self._left_out,

@@ -1,5 +1,6 @@
 """The checks on an export or a receipt, in one pass. Only open tables are held in memory."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from io import BufferedReader
 from tempfile import SpooledTemporaryFile
@@ -34,7 +35,7 @@ from threecard.ledger.files import (
     salted_text,
 )
 from threecard.ledger.merkle import check_inclusion, leaf_hash, root_up_to
-from threecard.ledger.notes import Proof
+from threecard.ledger.notes import Checkpoint, Proof
 from threecard.ledger.records import EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.text import counted, misread_as, quoted
@@ -244,7 +245,10 @@ class FileCheck:
                 f"expected size {size} and root {root}."
             )
             self._report(finding(Problem.TREE_MISMATCH, message))
-        signed = [(each.size, each.root.hex()) for each, _ in self._anchors.given]
+        signed = [
+            (each.size, each.root.hex())
+            for each, _ in (*self._anchors.given, *self._anchors.alleged)
+        ]
         self._is_covered &= (size, root) in signed
         for referee in self._referees.open.values():
             if referee.game:
@@ -265,6 +269,13 @@ class FileCheck:
                 "given key, and its round to be scored.",
             )
 
+    def _use_known_key(self, signed: Checkpoint) -> None:
+        for key, holder in self._anchors.known_keys(signed.origin).items():
+            if signed.is_signed_by(key):
+                self._anchors = dataclasses.replace(self._anchors, key=key)
+                self.verdict.caveats.append(f"It is signed by {holder}.")
+                return
+
     def _end_receipt(self, line: ProofLine) -> None:
         verdict = self.verdict
         if self._first_break:
@@ -283,13 +294,15 @@ class FileCheck:
         self.game = referee.game
         if self.game:
             verdict.count_status(self.game)
-            if self._hands and not verdict.findings:
-                self._check_hands(self.game)
         try:
             proof = self.proof = Proof.parse(line.proof)
         except BadInput as error:
             self._report(finding(Problem.BAD_PROOF, f"The proof cannot be read: {error}."))
             return
+        if not self._anchors.signers:
+            self._use_known_key(proof.checkpoint)
+        if self.game and self._hands and not verdict.findings:
+            self._check_hands(self.game)
 
         signed = proof.checkpoint
         verdict.size, verdict.root = signed.size, signed.root.hex()

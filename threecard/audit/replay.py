@@ -40,6 +40,7 @@ class Replayed(NamedTuple):
     verdict: Verdict
     game: Game | None
     rows: Sequence[EventRow]
+    texts: Sequence[SaltedText] = ()
 
 
 class Referee:

@@ -85,7 +85,8 @@ class Verdict(msgspec.Struct, kw_only=True):
     lost_seeds: int = 0
     unchecked_claims: int = 0  # Tables with a sideshow in a round that has not been scored.
     not_replayed: int = 0  # Games that were taken as already audited.
-    anchored: bool = False  # Whether the log was held to a checkpoint kept outside it.
+    anchored: bool = False  # Whether it was held to something kept outside the log.
+    unverified: bool = False  # A sound receipt that no given or known key signed. It is not `ok`.
     signature_checked: bool = False
     quorum: str | None = None  # Which witnesses cosigned which checkpoint, in words.
     origin: str | None = None
@@ -99,6 +100,12 @@ class Verdict(msgspec.Struct, kw_only=True):
 
     def __bool__(self) -> bool:
         return self.ok
+
+    @property
+    def exit_code(self) -> int:
+        """What could not be checked, such as a game from a newer release, has not failed."""
+        has_failed = any(each.problem != Problem.UNSUPPORTED_FORMAT for each in self.findings)
+        return 0 if self.ok else 1 if has_failed else 2
 
     def report(self, findings: Iterable[Finding]) -> None:
         for each in findings:
@@ -146,7 +153,8 @@ class Verdict(msgspec.Struct, kw_only=True):
         game: object = self.game
         if game is None:
             game = {"game": self.game_id, "status": None, "rounds": [], "wins": [], "winners": []}
-        said = {key: getattr(self, key) for key in ("ok", "findings", "checked", "caveats")}
+        keys = "ok", "anchored", "signature_checked", "findings", "checked", "caveats"
+        said = {key: getattr(self, key) for key in keys}
         return dict(msgspec.to_builtins(game) | msgspec.to_builtins(said))
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option(
     "--allow-behind",
     is_flag=True,
-    help="Audit a copy that is older than the last checkpoint signed here.",
+    help="Audit a restored backup, though it is shorter than the log remembered here.",
 )
 @click.option(
     "--jobs",
@@ -53,7 +53,7 @@ def audit(verbose: bool, html: str | None, as_json: bool, **settings: Any) -> No
 
     verdict = _audit(settings) if html is None else _audit_onto_page(html, settings)
     if html == "-":
-        sys.exit(verdicts.exit_code(verdict.findings))
+        sys.exit(verdict.exit_code)
     verdicts.finish_with(verdict, as_json, verbose)
 
 
@@ -89,10 +89,11 @@ def _audit_onto_page(path: str, settings: dict[str, Any]) -> "Verdict":
 @options.tz_option
 @options.json_option
 def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
-    """Check an export, a receipt, a report or a server, with no store.
+    """Check an export, a receipt, a report, evidence or a server, with no store.
 
     A FILE of - is standard input. A server, named by its http:// or https:// URL,
     must prove that its log extends each --checkpoint; its games are not replayed.
+    A receipt is UNVERIFIED, with exit 2, unless a given or known key signed it.
 
     \b
     Example:

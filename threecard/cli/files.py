@@ -19,7 +19,7 @@ _gather_option = click.option(
 @click.option(
     "--start-over",
     is_flag=True,
-    help="Sign a restored log that does not extend the last checkpoint.",
+    help="Accept a restored or replaced store. Tables that were open in it are ended.",
 )
 @_gather_option
 @options.output_option
@@ -28,7 +28,7 @@ def checkpoint(start_over: bool, policy: str | None, output: str | None) -> None
     """Print a signed checkpoint of the log.
 
     Keep it where the log's owner cannot change it. The signing key's file is
-    THREECARD_KEY, else in your data folder, and is made on first use.
+    THREECARD_KEY, else in your data folder, and is made when a log is first signed.
 
     \b
     Example:
@@ -40,9 +40,19 @@ def checkpoint(start_over: bool, policy: str | None, output: str | None) -> None
 
 
 @click.command()
+@click.option(
+    "--change",
+    is_flag=True,
+    help="Sign this log from now on with the key in THREECARD_KEY, which is made if need be.",
+)
+@click.option(
+    "--lost",
+    is_flag=True,
+    help="With --change: the old key is gone, so give up the cards that it sealed at open tables.",
+)
 @options.output_option
 @options.db_option
-def key(output: str | None) -> None:
+def key(change: bool, lost: bool, output: str | None) -> None:
     """Print the verifier key, for others to check signatures with.
 
     \b
@@ -51,7 +61,10 @@ def key(output: str | None) -> None:
     """
     from threecard.cli.output import say_file
 
-    say_file(f"{options.open_house().key()}\n".encode(), output)
+    if lost and not change:
+        raise click.UsageError("--lost goes with --change.")
+    house = options.open_house()
+    say_file(f"{house.change_key(lost=lost) if change else house.key()}\n".encode(), output)
 
 
 @click.command()
@@ -83,7 +96,7 @@ def verifier(output: str | None) -> None:
       threecard verifier -o verify.html
     """
     from threecard.cli.output import say_file
-    from threecard.server.verifier import verifier_page
+    from threecard.server.packing import verifier_page
 
     say_file(verifier_page(), output)
 

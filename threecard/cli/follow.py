@@ -36,7 +36,7 @@ _SECONDS_BETWEEN_PASSES = 1
 def feed(url: str | None, start: int, previous: str | None, follow: bool) -> None:
     """Print every append in log order, as JSON Lines.
 
-    It reads the server at URL, or else the store. It checks no game.
+    It reads the server at URL, which may be a club's link, or else the store. It checks no game.
 
     \b
     Example:
@@ -83,7 +83,8 @@ def mirror(url: str, follow: bool, as_json: bool, **settings: Any) -> None:
 
     It replays what is new, holds it to the server's signed checkpoint, and only
     then stores it. On a fork, a rollback or an illegal game it stores nothing,
-    saves evidence for `threecard verify`, and exits 1.
+    saves evidence for `threecard verify`, and exits 1. For a private house, URL is
+    an auditor's link.
 
     \b
     Example:
@@ -135,4 +136,4 @@ def _report(verdict: "Verdict", as_json: bool) -> None:
     sys.stdout.flush()
     if not verdict.ok:
         print("Nothing was stored.", file=sys.stderr)
-        sys.exit(verdicts.exit_code(verdict.findings))
+        sys.exit(verdict.exit_code)

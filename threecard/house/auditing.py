@@ -28,7 +28,7 @@ from threecard.games.read_models import Totals
 from threecard.house.process_pool import shared_out, usable_cores
 from threecard.ledger.notes import Checkpoint
 from threecard.results import Progress
-from threecard.store import listings, schema
+from threecard.store import boards, schema
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
 from threecard.text import counted, excerpt
@@ -36,19 +36,19 @@ from threecard.text import counted, excerpt
 _GAMES_PER_RANGE = 1000
 # Below this, starting workers costs more than they save.
 _GAMES_WORTH_WORKERS = 20_000
-_ONE_GAME_ONLY = (
-    "A replay checks one game against itself, so a game rewritten into another legal one would "
-    "not show. `threecard audit --checkpoint` and `threecard receipt` guard against that."
-)
 
 
-def replay(database: Database, game_id: int) -> Replayed:
+def replay(database: Database, game_id: int, anchors: Anchors = Anchors()) -> Replayed:  # noqa: B008
+    """The caller reads `anchors` first, so that the log read here cannot be older than they are."""
+    anchors.require_something_signed()
     with database.reading() as log:
-        if type(game_id) is not int or not 0 < game_id <= log.last_game_named():
+        head, origin = anchors.remembered, _origin(log)
+        # A game that this machine remembers is missing, and not merely unknown.
+        remembered = head.games if head and head.applies_to(origin, log.size()) else 0
+        if type(game_id) is not int or not 0 < game_id <= max(log.last_game_named(), remembered):
             raise log.no_such_game(game_id)
-        replayed = checks.replay(log, game_id, log.size(), _origin(log))
-    if replayed.verdict.conclude().ok:
-        replayed.verdict.caveats.append(_ONE_GAME_ONLY)
+        replayed = checks.replay(log, game_id, origin, anchors)
+    replayed.verdict.conclude()
     return replayed
 
 
@@ -113,8 +113,8 @@ def _check_rows(
         # What a game that was not replayed, or cannot be, adds to the scoreboard is unknown.
         wrong_scores = []
         are_sound = all(each.problem == Problem.READ_MODEL for each in verdict.findings)
-        if are_sound and not verdict.not_replayed:
-            stored = listings.all_standings(log.transaction)
+        if are_sound and log.has_scoreboard and not verdict.not_replayed:
+            stored = boards.stored_totals(log.transaction)
             wrong_scores = list(islice(check_scores(stored, scores), 2 * MAX_FINDINGS))
     if wrong_scores:
         with database.reading() as log:

@@ -1,8 +1,9 @@
-"""Moving a whole log: to a file, and from a file into an empty store."""
+"""Moving a log: out to a file, and in from a file or a server, once it has been checked."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BufferedReader, BufferedWriter, RawIOBase
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, BinaryIO
 
@@ -10,19 +11,21 @@ from threecard.audit.anchors import Anchors
 from threecard.audit.file_check import FileCheck
 from threecard.audit.verdict import Verdict
 from threecard.errors import BadInput, CheckFailed, Conflict
+from threecard.house.signing.memory import Memory
 from threecard.ledger.files import EndLine, header_line, leaf_line, lines_of, to_line
 from threecard.ledger.merkle import Edge, leaf_hash
 from threecard.ledger.records import EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.results import Progress
-from threecard.store.appends import all_appends
+from threecard.store.appends import StoredAppend, all_appends
+from threecard.store.changes import Changes
 from threecard.store.database import Database
 from threecard.store.log_reader import RUN_AUDIT
+from threecard.store.signers import note_key
+from threecard.store.transaction import named
+from threecard.store.writer import Writer
 
-_LEAVES_AT_ONCE = 1024
 _EVENTS_AT_ONCE = 10_000
-
-_Append = tuple[list[EventRow], list[SaltedText]]
 
 
 def export(database: Database, file: BinaryIO, progress: Progress) -> int:
@@ -34,53 +37,76 @@ def export(database: Database, file: BinaryIO, progress: Progress) -> int:
             return export(database, buffered, progress)
         finally:
             buffered.detach()
-    tree, hashes, events = Edge(), [], 0
     with database.reading() as log:
-        size = log.size()
-        later_texts = log.texts_by_leaf()
-        texts_at, texts = next(later_texts, (None, []))
-        file.write(header_line(log.origin(), bool(texts)))
-        for rows, leaf in all_appends(log.transaction):
-            its_texts = texts if texts_at == leaf.leaf else ()
-            file.write(lines_of(leaf.game_id, rows, its_texts) + to_line(leaf_line(leaf)))
-            if its_texts:
-                texts_at, texts = next(later_texts, (None, []))
-            events += len(rows)
-            hashes.append(leaf_hash(*leaf[1:]) if type(leaf.hash) is bytes else b"")
-            if len(hashes) == _LEAVES_AT_ONCE:
-                tree.extend(hashes)
-                hashes = []
-                progress(tree.size, size)
+        size, texts = log.size(), log.texts_by_leaf()
+        first = next(texts, None)
+        file.write(header_line(log.origin(), first is not None))
+        appends, texts = all_appends(log.transaction), chain([first] if first else [], texts)
+        events, end = write_appends(file, appends, texts, lambda done: progress(done, size))
         if events != (stored := log.event_count()):
             raise CheckFailed(
                 f"The export is incomplete: the leaves cover {events:,} events, but the store has "
                 f"{stored:,}. {RUN_AUDIT}"
             )
-    tree.extend(hashes)
-    file.write(to_line(EndLine(tree.root().hex(), tree.size)))
+    file.write(end)
     return events
 
 
-class _Spool:
-    """Verified appends, set aside so that what gets stored is exactly what was checked."""
+def write_appends(
+    file: BinaryIO,
+    appends: Iterable[StoredAppend],
+    texts_by_leaf: Iterable[tuple[int, list[SaltedText]]] = (),
+    progress: Callable[[int], None] = lambda _: None,
+) -> tuple[int, bytes]:
+    """Write an export's body. Returns the number of its events, and the line that would end it."""
+    tree, events, later_texts = Edge(), 0, iter(texts_by_leaf)
+    texts_at, texts = next(later_texts, (None, []))
+    for rows, leaf in appends:
+        its_texts = texts if texts_at == leaf.leaf else ()
+        file.write(lines_of(leaf.game_id, rows, its_texts) + to_line(leaf_line(leaf)))
+        if its_texts:
+            texts_at, texts = next(later_texts, (None, []))
+        events += len(rows)
+        tree.extend([leaf_hash(*leaf[1:]) if type(leaf.hash) is bytes else b""])
+        if tree.size % 1024 == 0:
+            progress(tree.size)
+    return events, to_line(EndLine(tree.root().hex(), tree.size))
+
+
+class Spool:
+    """Appends set aside in a file, so that what gets stored is exactly what was checked."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._appends: list[_Append] = []
+        self.changes, self._leaves = Changes(), list[tuple[int, int, int, bytes]]()
         self._events = self._batches = 0
 
-    def add(self, rows: list[EventRow], texts: list[SaltedText], _: LeafRow) -> None:
-        self._appends.append((rows, texts))
-        self._events += len(rows)
+    def add(self, rows: Sequence[EventRow], texts: Sequence[SaltedText], leaf: LeafRow) -> None:
+        self.changes.add_events(rows, texts)
+        self._leaves.append((*leaf,))
+        self._events += len(rows) or 1
         if self._events >= _EVENTS_AT_ONCE:
-            pickle.dump(self._appends, self._file)
-            self._appends, self._events, self._batches = [], 0, self._batches + 1
+            pickle.dump((self.changes, self._leaves), self._file)
+            self.changes, self._leaves, self._events = Changes(), [], 0
+            self._batches += 1
 
-    def batches(self) -> Iterator[list[_Append]]:
+    def _read_back(self) -> Iterator[tuple[Changes, list[tuple[int, int, int, bytes]]]]:
         self._file.seek(0)
         for _ in range(self._batches):
             yield pickle.load(self._file)
-        yield self._appends
+        yield self.changes, self._leaves
+
+    def appends(self) -> Iterator[StoredAppend]:
+        for changes, leaves in self._read_back():
+            for rows, leaf in zip(changes.appends, leaves, strict=True):
+                yield list(named(EventRow, rows)), LeafRow(*leaf)
+
+    def store(self, writer: Writer, size: int, progress: Progress) -> None:
+        """`size` is the log's, once all is stored."""
+        start = writer.size
+        for changes, _ in self._read_back():
+            writer.store(changes)
+            progress(writer.size - start, size - start)
 
 
 def import_log(
@@ -89,9 +115,9 @@ def import_log(
     """Verify an export, and store it only if every check holds."""
     if database.revision() is not None:
         with database.writing() as writer:
-            _require_empty(database, writer.log.last_game)
+            _require_empty(database, writer.last_game)
     with TemporaryFile() as scratch:
-        spool = _Spool(scratch)
+        spool = Spool(scratch)
         check = FileCheck(anchors, spool.add)
         verdict = check.run(file)
         if check.proof:
@@ -100,15 +126,27 @@ def import_log(
             return verdict
         assert verdict.origin is not None
         with database.writing() as writer:
-            _require_empty(database, writer.log.last_game)
-            writer.log.adopt_origin(verdict.origin)
-            for appends in spool.batches():
-                for rows, texts in appends:
-                    writer.append(rows, texts)
-                writer.flush()
-                progress(writer.log.size, verdict.size)
+            _require_empty(database, writer.last_game)
+            writer.adopt_origin(verdict.origin)
+            spool.store(writer, verdict.size, progress)
             writer.rebuild_read_models(progress)
+            if anchors.key:
+                note_key(writer.transaction, anchors.key)
+    remember_adopted(database, verdict)
     return verdict
+
+
+def remember_adopted(database: Database, verdict: Verdict) -> None:
+    """A log that was put in another's place is stored, so that it can be audited and accepted."""
+    if isinstance(memory := database.keeper, Memory):
+        try:
+            memory.catch_up()
+        except CheckFailed:
+            verdict.caveats.append(
+                "This does not extend the log that this machine remembers in this place, so audits "
+                "will fail and nothing can be added. If it is a restored backup that must go on, "
+                "`threecard checkpoint --start-over` accepts it."
+            )
 
 
 def _require_empty(database: Database, last_game: int) -> None:

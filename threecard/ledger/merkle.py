@@ -12,7 +12,8 @@ from hashlib import sha256
 from itertools import islice
 from typing import Self
 
-FANOUT = 16
+_LEVELS = 4  # In a tier.
+FANOUT = 1 << _LEVELS
 EMPTY_ROOT = sha256().digest()
 
 Node = tuple[int, int, bytes]  # tier, position, hash
@@ -31,70 +32,94 @@ def _parent(left: bytes, right: bytes) -> bytes:
     return sha256(b"\x01" + left + right).digest()
 
 
-def _join(hashes: Sequence[bytes]) -> bytes:
-    """The root over subtrees of one size, of which the last may be smaller."""
-    while len(hashes) > 1:
-        odd_one = hashes[len(hashes) & ~1 :]
-        hashes = [*map(_parent, hashes[::2], hashes[1::2]), *odd_one]
-    return hashes[0]
-
-
 class Edge:
-    """The tree's right edge: of each tier, the nodes that no higher node covers yet."""
+    """The tree's right edge: the roots of its largest whole subtrees, from left to right."""
 
     def __init__(self) -> None:
         self.size = 0
-        self._tiers: list[list[bytes]] = []
+        self._peaks: list[bytes] = []  # One for each bit that is set in `size`.
 
     @classmethod
     def read(cls, size: int, read: ReadTier, start: int = 0) -> Self:
         """The edge of the first `size` leaves, or of the subtree of them from `start`."""
-        edge = cls()
-        edge.size = size
+        tiers: list[list[bytes]] = []
         while size > start:
             # A subtree that begins inside a higher node also ends inside it.
             first = start if start % FANOUT else size - size % FANOUT
-            edge._tiers.append(read(len(edge._tiers), first, size) if first < size else [])
+            tiers.append(read(len(tiers), first, size) if first < size else [])
             start, size = -(-start // FANOUT), size // FANOUT
+        edge = cls()
+        for tier in reversed(range(len(tiers))):
+            edge.extend(tiers[tier], tier)
         return edge
 
-    def extend(self, leaves: Iterable[bytes]) -> list[Node]:
-        """Add leaf hashes, and return the nodes that they complete."""
-        nodes: list[Node] = []
-        hashes, tier = list(leaves), 0
-        self.size += len(hashes)
-        while hashes:
-            if tier == len(self._tiers):
-                self._tiers.append([])
-            run = self._tiers[tier] + hashes
-            covered = len(run) - len(run) % FANOUT
-            self._tiers[tier] = run[covered:]
-            hashes = [_join(run[i : i + FANOUT]) for i in range(0, covered, FANOUT)]
-            tier += 1
-            first = self.size // FANOUT**tier - len(hashes)
-            nodes += ((tier, position, each) for position, each in enumerate(hashes, first))
+    def extend(self, hashes: Iterable[bytes], tier: int = 0) -> list[Node]:
+        """Add leaves, or nodes of a higher tier, and return the nodes that they complete."""
+        nodes, peaks, size = [], self._peaks, self.size
+        for digest in hashes:
+            level = tier * _LEVELS
+            size += 1 << level
+            while not size >> level & 1:  # As a carry in binary addition.
+                digest = _parent(peaks.pop(), digest)
+                level += 1
+                if level % _LEVELS == 0:
+                    nodes.append((level // _LEVELS, (size >> level) - 1, digest))
+            peaks.append(digest)
+        self.size = size
         return nodes
 
     def root(self) -> bytes:
-        tail: list[bytes] = []
-        for hashes in self._tiers:
-            if hashes:
-                tail = [_join(hashes + tail)]
-        return tail[0] if tail else EMPTY_ROOT
+        *others, digest = self._peaks or [EMPTY_ROOT]
+        for peak in reversed(others):
+            digest = _parent(peak, digest)
+        return digest
+
+
+class StoredTree:
+    """Roots and proofs from a store's first `size` leaves. It reads and hashes nothing twice."""
+
+    def __init__(self, size: int, read: ReadTier) -> None:
+        self.size, self._read_tier = size, read
+        self._groups: dict[tuple[int, int], list[bytes]] = {}
+        self._roots: dict[tuple[int, int], bytes] = {}
+
+    def edge(self) -> Edge:
+        return Edge.read(self.size, self._read)
+
+    def root(self) -> bytes:
+        return self._root_of((0, self.size))
+
+    def inclusion(self, index: int) -> list[bytes]:
+        return list(map(self._root_of, _inclusion_path(index, self.size)))
+
+    def consistency(self, old_size: int) -> list[bytes]:
+        if old_size in (0, self.size):
+            return []
+        # A subtree that is the whole old tree is left out: the verifier has its root.
+        path = _consistency_path(old_size, self.size)
+        return [self._root_of(span) for span in path if span != (0, old_size)]
+
+    def extends(self, old_size: int, old_root: bytes) -> bool:
+        return old_size <= self.size and check_consistency(
+            old_size, old_root, self.size, self.root(), self.consistency(old_size)
+        )
+
+    def _root_of(self, span: tuple[int, int]) -> bytes:
+        if span not in self._roots:
+            self._roots[span] = Edge.read(span[1], self._read, span[0]).root()
+        return self._roots[span]
+
+    def _read(self, tier: int, start: int, stop: int) -> list[bytes]:
+        """An edge asks for nodes under one parent, so all of that parent's are fetched at once."""
+        first = start - start % FANOUT
+        if (tier, first) not in self._groups:
+            end = min(first + FANOUT, self.size // FANOUT**tier)
+            self._groups[tier, first] = self._read_tier(tier, first, end)
+        return self._groups[tier, first][start - first : stop - first]
 
 
 def completed_nodes(size: int, leaves: Sequence[bytes], read: ReadTier) -> list[Node]:
-    """The nodes to store when these leaves are appended to a tree of `size`."""
-    span = 1  # The leaves under the lowest node that stays incomplete. No higher one is read.
-    while size // span != (size + len(leaves)) // span:
-        span *= FANOUT
-    if span <= FANOUT:
-        return []
-    return Edge.read(size, read, size - size % (span // FANOUT)).extend(leaves)
-
-
-def root_hash(size: int, read: ReadTier) -> bytes:
-    return Edge.read(size, read).root()
+    return Edge.read(size, read).extend(leaves)
 
 
 def _split(start: int, stop: int) -> int:
@@ -122,10 +147,6 @@ def _consistency_path(old_size: int, size: int) -> list[tuple[int, int]]:
     return [(start, stop), *path[::-1]]
 
 
-def prove_inclusion(index: int, size: int, read: ReadTier) -> list[bytes]:
-    return [Edge.read(stop, read, start).root() for start, stop in _inclusion_path(index, size)]
-
-
 def _are_whole(*hashes: bytes) -> bool:
     """Hashes are joined with nothing between them, so a short one could borrow from the next."""
     return all(len(each) == len(EMPTY_ROOT) for each in hashes)
@@ -144,11 +165,7 @@ def check_inclusion(
 
 
 def prove_consistency(old_size: int, size: int, read: ReadTier) -> list[bytes]:
-    if old_size in (0, size):
-        return []
-    # A subtree that is the whole old tree is left out: the verifier has its root.
-    path = [span for span in _consistency_path(old_size, size) if span != (0, old_size)]
-    return [Edge.read(stop, read, start).root() for start, stop in path]
+    return StoredTree(size, read).consistency(old_size)
 
 
 def check_consistency(

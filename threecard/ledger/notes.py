@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple, Self
-
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from cryptography.hazmat.primitives.asymmetric.mldsa import MLDSA44PublicKey
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from threecard.errors import BadInput, CheckFailed
 from threecard.text import excerpt, listed
+
+# The library is slow to import, and most commands check no signature.
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 _NUMBER = r"0|[1-9][0-9]{0,18}"
 _NAME = r"[^\s+\x00-\x1f\ud800-\udfff]+"
@@ -111,6 +111,11 @@ class Signature(NamedTuple):
         """A cosignature's time, in seconds since 1970."""
         return int.from_bytes(self.value[:8])
 
+    @property
+    def label(self) -> str:
+        """That of the key which it claims."""
+        return f"{excerpt(self.name)}+{self.key_id.hex()}"
+
     def claims(self, key: VerifierKey) -> bool:
         return (self.name, self.key_id) == (key.name, key.id)
 
@@ -180,6 +185,10 @@ class Checkpoint:
             return False
 
     def _verifies(self, key: VerifierKey, signature: Signature) -> bool:
+        from cryptography.exceptions import InvalidSignature
+        from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+        from cryptography.hazmat.primitives.asymmetric.mldsa import MLDSA44PublicKey
+
         message, value = self.signed_text.encode(), signature.value
         if key.type is not KeyType.ED25519:
             if signature.time >= 2**63:
@@ -205,14 +214,16 @@ class Checkpoint:
         return b"subtree/v1\n\0" + who_and_when + what
 
 
-def verifier_key(origin: str, private: Ed25519PrivateKey) -> VerifierKey:
+def verifier_key(origin: str, private: "Ed25519PrivateKey") -> VerifierKey:
     return VerifierKey(origin, private.public_key().public_bytes_raw())
 
 
-def sign_checkpoint(origin: str, size: int, root: bytes, private: Ed25519PrivateKey) -> Checkpoint:
+def sign_checkpoint(
+    origin: str, size: int, root: bytes, private: "Ed25519PrivateKey"
+) -> Checkpoint:
     text = f"{origin}\n{size}\n{_encode(root)}\n"
-    signature = verifier_key(origin, private).id + private.sign(text.encode())
-    return Checkpoint.parse(f"{text}\n— {origin} {_encode(signature)}\n")
+    signature = Signature(origin, verifier_key(origin, private).id, private.sign(text.encode()))
+    return Checkpoint(origin, size, root, text, (signature,))
 
 
 def hash_lines(hashes: Iterable[bytes]) -> str:

@@ -7,20 +7,24 @@ quorum NAME|none
 """
 
 import re
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from threecard.errors import BadInput
+from threecard.errors import BadInput, CheckFailed, Conflict
 from threecard.ledger.notes import Checkpoint, KeyType, VerifierKey
 from threecard.text import excerpt, listed, printable, quoted
 
 # Of logs, of witnesses and of groups. A note has room for this many cosignatures.
 MOST_OF_A_KIND = 64
+QUORUM_SECONDS = 15
 
 _LOG_KEYS = (KeyType.ED25519, KeyType.ML_DSA_44)
 _WITNESS_KEYS = (KeyType.ED25519_COSIGNATURE, KeyType.ML_DSA_44)
 _NOBODY = "none"
+_COMMENT = re.compile(r"(?:^|[ \t])#.*")  # Within a word, such as a key's name, # is no comment.
 _FORMS = {
     "log": "log VKEY [URL]",
     "witness": "witness NAME VKEY [URL]",
@@ -88,10 +92,8 @@ class Policy:
     def _add_line(self, line: str) -> None:
         if control := re.search(r"[\x00-\x08\x0b-\x1f\x7f]", line):
             raise BadInput(f"it holds the control character {printable(control[0])}")
-        match re.findall(r"[^ \t]+", line):
+        match re.findall(r"[^ \t]+", _COMMENT.sub("", line)):
             case []:
-                pass
-            case [first, *_] if first.startswith("#"):
                 pass
             case ["log", key] | ["log", key, _]:
                 self.logs.append(_new_key(key, _LOG_KEYS, self.logs, "log"))
@@ -158,3 +160,34 @@ def _read_threshold(text: str, members: int) -> int:
             f"the threshold is {quoted(text)}, not any, all or a number from 1 to {members}"
         )
     return threshold
+
+
+def pauses(seconds: float) -> Iterator[float]:
+    """Growing pauses between tries, for as long as they end within this time from now."""
+    give_up = time.monotonic() + seconds
+
+    def each() -> Iterator[float]:
+        pause = 0.1
+        while time.monotonic() + pause <= give_up:
+            yield pause
+            pause = min(2 * pause, 1)
+
+    return each()
+
+
+def await_quorum(fetch: Callable[[], Checkpoint], policy: Policy, patience: float) -> Checkpoint:
+    """The first answer that has the quorum, or else the last. The caller judges it.
+
+    A server offers a checkpoint once it has the server's own quorum, and adds cosignatures as they
+    come. So an honest one may lack this policy's for as long as a witness takes to answer.
+    """
+    for pause in pauses(min(patience, QUORUM_SECONDS)):
+        with suppress(Conflict):
+            checkpoint = fetch()
+            try:
+                if policy.is_quorum(policy.cosigners(checkpoint)):
+                    return checkpoint
+            except CheckFailed:
+                return checkpoint  # No wait mends a false cosignature.
+        time.sleep(pause)
+    return fetch()

@@ -2,9 +2,6 @@
 
 import re
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-
 _P = 2**255 - 19
 _Q = 0x7A03AC9277FDC74EC6CC392CFA53202A0F67100D760B3CBA4FD84D3D706A17C7
 # The y of each point of small order. With such a key anyone can sign, and libraries differ on it.
@@ -26,8 +23,12 @@ def is_signed(message: bytes, signature: str, key: str) -> bool:
     public, signed = bytes.fromhex(key), bytes.fromhex(signature)
     if not (_is_sound_point(public) and _is_sound_point(signed[:32])):
         return False
+    # libsodium takes half OpenSSL's time. Like it, it checks the equation without the cofactor.
+    from nacl.exceptions import BadSignatureError
+    from nacl.signing import VerifyKey
+
     try:
-        Ed25519PublicKey.from_public_bytes(public).verify(signed, message)
-    except (InvalidSignature, ValueError):
+        VerifyKey(public).verify(message, signed)
+    except BadSignatureError:
         return False
     return True

@@ -1,4 +1,4 @@
-"""Asking witnesses to cosign a checkpoint: the client's side of C2SP tlog-witness.
+"""Having checkpoints cosigned, once or in a server's rounds: a client of C2SP tlog-witness.
 
 POST URL/add-checkpoint    old SIZE \\n base64(hash) \\n …  \\n  checkpoint
 200                        signature lines
@@ -6,15 +6,18 @@ POST URL/add-checkpoint    old SIZE \\n base64(hash) \\n …  \\n  checkpoint
 """
 
 import asyncio
+import logging
 import re
 import ssl
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import StrEnum, auto
 from queue import SimpleQueue
 from threading import Thread
 from typing import NamedTuple
 
 import httpx
+from filelock import BaseFileLock
 
 from threecard.addresses import certificates_for, proxy_for, read_url
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
@@ -22,6 +25,8 @@ from threecard.house.signing.signer import Signer
 from threecard.ledger.notes import Checkpoint, Signature, hash_lines, parse_signatures
 from threecard.ledger.policy import Policy, Witness
 from threecard.text import excerpt, listed, quoted
+
+logger = logging.getLogger("threecard")
 
 PATIENCE = 10.0  # Seconds for each witness, from looking up its name to its last byte.
 _MOST_BYTES = 128 * 1024
@@ -71,7 +76,66 @@ def _malformed(cause: str) -> _NoCosignature:
     return _NoCosignature(Answered.MALFORMED, cause)
 
 
-class Panel:
+class Publisher:
+    """Witnesses are asked with no lock held, so a slow one delays nothing else."""
+
+    def __init__(self, signer: Signer, policy: Policy) -> None:
+        self._signer, self._policy = signer, policy
+        self._panel = _Panel(policy, signer)
+        self._cosigned_by_all: Checkpoint | None = None
+        self._turn: BaseFileLock | None = None
+        if policy.logs and (key := signer.key()) not in policy.logs:
+            raise BadInput(
+                f"The policy would reject this log: none of its log lines has the key {key}.",
+                "policy",
+            )
+
+    def checkpoint(self) -> Checkpoint:
+        """The log as it stands, with every cosignature that could be had, and at least a quorum."""
+        for _ in range(_MOST_TRIES):  # A server of the same log may reach the witnesses first.
+            signed = self._signer.checkpoint()
+            replies = list(self._panel.ask(signed))
+            if all(reply.outcome is not Answered.OVERTAKEN for reply in replies):
+                break
+        witnessed = self._panel.cosigned(signed, replies)
+        if witnessed is None:
+            raise self._panel.no_quorum(replies)
+        for reply in replies:
+            if not reply.cosignature:
+                logger.warning("%s", reply)
+        return witnessed
+
+    def resume(self) -> None:
+        """Go on offering what an earlier server gathered, unless this policy would reject it."""
+        with suppress(CheckFailed, Unavailable):
+            last = self._signer.last_witnessed()
+            if last is None or self._policy.is_quorum(self._policy.cosigners(last)):
+                return
+        self._signer.keep_witnessed(None)
+
+    def publish(self) -> Iterator[WitnessReply]:
+        """One round. The checkpoint is offered as soon as it has its quorum.
+
+        Of several workers, the first to come here does every round for as long as it lives.
+        """
+        self._turn = self._turn or self._signer.turn_to_publish()
+        if self._turn is None:
+            return
+        signed, replies = self._signer.checkpoint(), []
+        if signed == self._cosigned_by_all and self._signer.last_witnessed():
+            return
+        if not self._policy.needs_witnesses:
+            self._signer.keep_witnessed(signed)
+        for reply in self._panel.ask(signed):
+            replies.append(reply)
+            if reply.cosignature and (witnessed := self._panel.cosigned(signed, replies)):
+                self._signer.keep_witnessed(witnessed)
+            yield reply
+        if all(reply.cosignature for reply in replies):
+            self._cosigned_by_all = signed
+
+
+class _Panel:
     """The witnesses of a policy that have an address. It remembers how far each has followed."""
 
     def __init__(self, policy: Policy, signer: Signer) -> None:
