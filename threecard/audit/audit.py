@@ -157,7 +157,7 @@ class RangeCheck:
             game, listing = earlier, earlier.listing()
         self.verdict.events += game.version
         self.scores.add(listing)
-        if game.status != "ended":
+        if game.status != "ended" or game.setup.table:
             self.verdict.count_status(game)
 
 

@@ -11,12 +11,15 @@ from msgspec import Struct
 
 from threecard.audit.chi_square import likelihood_ratio, p_value, statistic
 from threecard.audit.lapses import GAMES_LISTED, LapseCount, Lapses
+from threecard.audit.verdict import Verdict
 from threecard.cards.card import fresh_deck
 from threecard.cards.odds import category_counts
+from threecard.cards.ranking import Judge, judge_for
 from threecard.cards.rules import Rules
 from threecard.cards.showdown import best_seats
 from threecard.cards.shuffles import SECRET
 from threecard.games.game import Game, Hands
+from threecard.games.table.game import TableGame
 from threecard.text import counted
 
 Impression = Literal["looks fair", "looks unfair", "too few games", "incomplete"]
@@ -60,12 +63,19 @@ class Stats(Struct, frozen=True):
     abandoned_after_commitments: list[Abandonments]
     lapses: list[Lapses] = []
     lost_seeds: int = 0
+    undisclosed_tables: int = 0
+    withheld_reveals: dict[int, int] = {}  # By game.
     # The games that could not be read.
     later_format: int = 0
     damaged: int = 0
 
     def __bool__(self) -> bool:
         return self.ok
+
+    @property
+    def exit_code(self) -> int:
+        """Games of a later format could not be tested, which is not the same as failing."""
+        return 0 if self.ok else 1 if self.damaged or self.verdict == "looks unfair" else 2
 
 
 class Cell(NamedTuple):
@@ -101,7 +111,8 @@ class Observations:
 
     def __init__(self) -> None:
         self.later_format = 0
-        self._read = self._games = self._left_out = self._lost_seeds = 0
+        self._read = self._games = self._left_out = 0
+        self._tables = Verdict()  # It counts how tables ended.
         self._cards: dict[tuple[int, int], _Sample] = defaultdict(_Sample)
         self._categories: dict[tuple[Rules, int, int], Counter[str]] = defaultdict(Counter)
         self._first_games: dict[tuple[Rules, int, int], int] = {}
@@ -112,8 +123,6 @@ class Observations:
         self._lapses = LapseCount()
 
     def add(self, game: Game) -> None:
-        if not game.at_rest:
-            return  # Its last events are missing, so it counts as damaged.
         self._read += 1
         players = self._add_table(game) if game.setup.table else []
         if game.algorithm != SECRET:
@@ -124,8 +133,8 @@ class Observations:
         first_seat = crc32(str(game.game_id).encode())
         for number, rounds in enumerate(game.shuffles(), first_seat):
             self._add_shuffle(game, rounds, number)
-            for hands in rounds:
-                self._add_round(game, hands, players)
+        for judge, hands in _rounds_of(game):
+            self._add_round(judge, hands, players)
 
     def _add_table(self, game: Game) -> list[_Player]:
         """Returns who had each seat."""
@@ -138,8 +147,9 @@ class Observations:
                 # A table that goes on without late seats is abandoned through no player's fault.
                 is_blamed = seat in shown.waiting_for and not shown.seats
                 self._abandoned[player].append((game.game_id, is_blamed))
-        self._lost_seeds += game.lost_seed
-        self._lapses.add(game, shown.seats)
+        self._tables.count_status(game)
+        if isinstance(game, TableGame):
+            self._lapses.add(game, shown.seats)
         return players
 
     def _add_shuffle(self, game: Game, rounds: Sequence[Hands], number: int) -> None:
@@ -154,12 +164,12 @@ class Observations:
             # Hands from one shuffle are not independent, so one is taken, from each seat in turn.
             pack, first_hands = (setup.rules, setup.decks, setup.jokers), list(rounds[0].values())
             hand = first_hands[number % len(first_hands)]
-            self._categories[pack][game.judge.strength(hand).label] += 1
+            self._categories[pack][judge_for(setup.rules).strength(hand).label] += 1
             self._first_games[pack] = min(game.game_id, self._first_games.get(pack, game.game_id))
 
-    def _add_round(self, game: Game, hands: Hands, players: list[_Player]) -> None:
+    def _add_round(self, judge: Judge, hands: Hands, players: list[_Player]) -> None:
         """Who was dealt the best hand, whatever they then did with it."""
-        best = best_seats([game.judge.strength(hand) for hand in hands.values()])
+        best = best_seats([judge.strength(hand) for hand in hands.values()])
         if len(best) == 1:
             self._seats[len(hands)][best[0]] += 1
         chance = len(best) / len(hands)
@@ -171,7 +181,8 @@ class Observations:
                 sample.expected += chance
                 sample.variance += chance * (1 - chance)
 
-    def stats(self, last_game: int, on_counts: OnCounts | None = None) -> Stats:
+    def stats(self, last_game: int, on_counts: OnCounts | None, is_damaged: bool = False) -> Stats:
+        """`is_damaged` says that something is, even if every game could be read."""
         if on_counts:
             for counts in self._counts():
                 on_counts(counts)
@@ -186,7 +197,8 @@ class Observations:
         ok = all(p >= threshold for p in p_values)
         # A few games can show a gross bias, but cannot speak for fairness.
         enough = any(test.test == "cards" and test.p_value is not None for test in tests)
-        unread = last_game - self._read
+        damaged = max(last_game - self._read - self.later_format, int(is_damaged))
+        unread = damaged + self.later_format
         fine: Impression = "incomplete" if unread else "looks fair" if enough else "too few games"
         return Stats(
             ok=ok and not unread,
@@ -199,9 +211,11 @@ class Observations:
                 self._abandonments(), key=lambda a: (-a.blamed, -a.seated, a.player, a.key or "")
             ),
             lapses=self._lapses.summary(FALSE_ALARM_RATE),
-            lost_seeds=self._lost_seeds,
+            lost_seeds=self._tables.lost_seeds,
+            undisclosed_tables=self._tables.undisclosed_tables,
+            withheld_reveals=dict(sorted(self._tables.withheld_reveals.items())),
             later_format=self.later_format,
-            damaged=unread - self.later_format,
+            damaged=damaged,
         )
 
     def _counts(self) -> Iterator[Counts]:
@@ -261,6 +275,13 @@ class Observations:
             if sample.variance >= _FEWEST_EXPECTED:
                 result = likelihood_ratio(sample.counts["won"], sample.expected, sample.draws), 1
             yield FairnessTest("table wins", name, sample.draws, *_figures(result), key)
+
+
+def _rounds_of(game: Game) -> Iterator[tuple[Judge, Hands]]:
+    """Each disclosed round, with the ranking that it was played by."""
+    if isinstance(game, TableGame):
+        return ((each.played.judge, each.hands) for each in game.history if not each.seal)
+    return ((game.judge, hands) for rounds in game.shuffles() for hands in rounds)
 
 
 def _cells_of(

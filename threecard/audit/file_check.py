@@ -21,6 +21,7 @@ from threecard.audit.verdict import (
 )
 from threecard.errors import BadInput
 from threecard.games.game import Game
+from threecard.games.table.game import TableGame
 from threecard.ledger.files import (
     Damage,
     EndLine,
@@ -45,7 +46,6 @@ OnAppend = Callable[[list[EventRow], list[SaltedText], LeafRow], None]
 # More than the formats' limits allow a game: in lines, and in the characters of their data.
 _LONGEST_GAME, _LARGEST_GAME = 250_000, 80_000_000
 _LONGEST_GAP = 10_000  # A game numbered further ahead is taken for a damaged number.
-_LEAVES_AT_ONCE = 1024
 _MAYBE_GARBLED = (
     "{} looks like UTF-8 that was read in another encoding, as PowerShell's > may do. If the file "
     "was saved so, save it again with -o FILE."
@@ -77,7 +77,13 @@ _BINDS_NO_ONE = (
 class FileCheck:
     """Checks one file. After `run`, a receipt's `rows`, `proof` and `game` can be read."""
 
-    def __init__(self, anchors: Anchors, on_append: OnAppend | None = None) -> None:
+    def __init__(
+        self,
+        anchors: Anchors,
+        on_append: OnAppend | None = None,
+        on_game: Callable[[Referee], None] | None = None,
+    ) -> None:
+        """`on_game` is given each game of an export once: when it is over, or else at the end."""
         self.verdict = Verdict()
         self.rows: list[EventRow] = []  # The events since the last leaf.
         self._texts: list[SaltedText] = []
@@ -85,12 +91,11 @@ class FileCheck:
         self._held = 0  # The characters in all of those.
         self.proof: Proof | None = None
         self.game: Game | None = None
-        self._anchors, self._on_append = anchors, on_append
+        self._anchors, self._on_append, self._on_game = anchors, on_append, on_game
         self._tree = Tree(anchors)
         self._row_lines: list[int] = []
-        self._leaves: list[bytes] = []
         self._odd_text = ""  # A name that looks as if a shell had garbled it.
-        self._line = self._next_leaf = self._last_game = 0
+        self._line = self._next_leaf = self.last_game = 0
         self._first_break = 0  # The first line that did not go on with the events before it.
         self._is_covered = True  # Whether every event leads up to a checkpoint's root.
 
@@ -192,10 +197,7 @@ class FileCheck:
             message = f"its leaf is numbered {index}, expected {self._next_leaf}."
             self._report(finding(Problem.LEAF_NUMBERING, message, game_id, seq))
         self._next_leaf = index + 1
-        self._leaves.append(leaf_hash(game_id, seq, digest))
-        if len(self._leaves) == _LEAVES_AT_ONCE:
-            self._tree.extend(self._leaves)
-            self._leaves = []
+        self._tree.extend([leaf_hash(game_id, seq, digest)])
         if self.rows and self.rows[0].game_id == game_id:
             self._end_append(leaf)
         else:
@@ -212,29 +214,37 @@ class FileCheck:
             self._is_covered = False
         if self._hands:
             self._refuse_hands()
-        if game_id > self._last_game + 1:
-            self._report(missing_games(self._last_game + 1, game_id - 1))
-        if game_id <= self._last_game + _LONGEST_GAP:
+        if game_id > self.last_game + 1:
+            self._report(missing_games(self.last_game + 1, game_id - 1))
+        if game_id <= self.last_game + _LONGEST_GAP:
             self._check_append(game_id, leaf)
         if leaf and self._on_append and not self.verdict.findings:
             self._on_append(self.rows, self._texts, leaf)
         self.rows, self._row_lines, self._texts, self._held = [], [], [], 0
 
     def _check_append(self, game_id: int, leaf: LeafRow | None) -> None:
-        is_new = game_id > self._last_game
+        is_new = game_id > self.last_game
         referee = Referee(game_id, self._origin) if is_new else self._referees.take(game_id)
         self.verdict.games += referee.version == 0
-        self._last_game = max(game_id, self._last_game)
+        self.last_game = max(game_id, self.last_game)
+        was_over = referee.is_over
         self._report(*referee.check(self.rows, [leaf] if leaf else [], self._texts))
-        if referee.game and referee.game.status in ("abandoned", "voided"):
-            self.verdict.count_status(referee.game)
+        if was_over:
+            self.verdict.voided_games += referee.following_play
+        elif referee.is_over:
+            self._count(referee)
         self._referees.put(referee)
+
+    def _count(self, referee: Referee) -> None:
+        if referee.game and referee.following_play:
+            self.verdict.count_status(referee.game)
+        if self._on_game:
+            self._on_game(referee)
 
     def _end_export(self, last: EndLine | ProofLine | None) -> None:
         if isinstance(last, EndLine):
             self._anchors.require_something_signed()
             self._end_append(None)
-        self._tree.extend(self._leaves)
         size, root = self._tree.edge.size, self._tree.edge.root().hex()
         if not isinstance(last, EndLine):
             message = "The file is incomplete: it stops without its end line or its proof."
@@ -245,28 +255,23 @@ class FileCheck:
                 f"expected size {size} and root {root}."
             )
             self._report(finding(Problem.TREE_MISMATCH, message))
-        signed = [
-            (each.size, each.root.hex())
-            for each, _ in (*self._anchors.given, *self._anchors.alleged)
-        ]
-        self._is_covered &= (size, root) in signed
+        signed = (*self._anchors.given, *self._anchors.alleged)
+        self._is_covered &= (size, root) in [(each.size, each.root.hex()) for each, _ in signed]
         for referee in self._referees.open.values():
-            if referee.game:
-                self.verdict.count_status(referee.game)
+            self._count(referee)
         self.verdict.checked += (*GAME_CHECKS, LEAF_CHECK, TREE_CHECK)
         check_anchors(self.verdict, self._tree, self._anchors)
 
     def _check_hands(self, game: Game) -> None:
-        keys = self._anchors.keys_of(self._origin)
-        told = [hand for hand in self._hands if any(is_told_by(key, game, hand) for key in keys)]
-        for hand in told:
-            self._report(*check_hand(game, hand))
-        if unproved := len(self._hands) - sum(
-            game.hands_in(hand.round) is not None for hand in told
-        ):
+        unproved, keys = len(self._hands), self._anchors.keys_of(self._origin)
+        for hand in self._hands:
+            if isinstance(game, TableGame) and any(is_told_by(key, game, hand) for key in keys):
+                self._report(*check_hand(game, hand))
+                unproved -= game.hand_of(hand.round, hand.player) is not None
+        if unproved:
             self.verdict.caveats.append(
                 f"{counted(unproved, 'hand line')} proved nothing: each needs a signature by the "
-                "given key, and its round to be scored.",
+                "given key, and its cards to have been disclosed."
             )
 
     def _use_known_key(self, signed: Checkpoint) -> None:

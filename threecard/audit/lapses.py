@@ -1,4 +1,4 @@
-"""Who timed out, left or had a round called off, and how good the hands were that this cost."""
+"""Who timed out, left or withheld a reveal, and how good the hands were that this cost."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from threecard.cards.card import fresh_deck
 from threecard.cards.odds import every_hand, sampled_hands
 from threecard.cards.ranking import Strength, judge_for
 from threecard.cards.rules import Rules
-from threecard.games.game import Game
+from threecard.games.table.game import TableGame
 from threecard.games.views import Seated
 
 GAMES_LISTED = 20
@@ -44,6 +44,7 @@ class Lapses(Struct, frozen=True):
     leavings: ThrownAway
     called_off: int
     suspicious: bool
+    withheld: int = 0  # Reveals, in rounds that went on without them.
 
 
 @lru_cache(maxsize=16)
@@ -65,11 +66,12 @@ class _Thrown:
     beaten: float = 0.0
     surprise: float = 0.0  # Fisher's statistic.
 
-    def add(self, game: Game, hand: Sequence[str] | None) -> None:
+    def add(self, game: TableGame, hand: Sequence[str] | None) -> None:
         self.times += 1
         if hand is None:
             return
-        setup, ours = game.setup, game.judge.strength(hand)
+        setup = game.setup
+        ours = judge_for(setup.rules).strength(hand)
         counts = _strengths(setup.rules, setup.decks, setup.jokers, setup.hand_size)
         total, weaker = counts.total(), sum(n for other, n in counts.items() if other < ours)
         self.hands += 1
@@ -93,6 +95,7 @@ class _Record:
     timeouts: _Thrown = field(default_factory=_Thrown)
     leavings: _Thrown = field(default_factory=_Thrown)
     called_off: int = 0
+    withheld: int = 0
 
 
 class LapseCount:
@@ -101,7 +104,7 @@ class LapseCount:
     def __init__(self) -> None:
         self._records: dict[str | tuple[int, int], _Record] = {}
 
-    def add(self, game: Game, seats: Sequence[Seated]) -> None:
+    def add(self, game: TableGame, seats: Sequence[Seated]) -> None:
         for kind, player, hand in game.lapses():
             name, key = seats[player - 1].name, seats[player - 1].key
             fresh = _Record(name, key, None if key else player)
@@ -110,6 +113,8 @@ class LapseCount:
             record.games = sorted({*record.games, game.game_id})[:GAMES_LISTED]
             if kind == "called off":
                 record.called_off += 1
+            elif kind == "withheld":
+                record.withheld += 1
             else:
                 (record.timeouts if kind == "timeout" else record.leavings).add(game, hand)
 
@@ -121,10 +126,10 @@ class LapseCount:
             who = record.name, record.key, record.seat, record.games
             timeouts, leavings = record.timeouts.summary(), record.leavings.summary()
             odd = timeouts.p_value is not None and timeouts.p_value < false_alarm_rate / tested
-            found.append(Lapses(*who, timeouts, leavings, record.called_off, odd))
+            found.append(Lapses(*who, timeouts, leavings, record.called_off, odd, record.withheld))
         return sorted(found, key=_precedence)
 
 
 def _precedence(each: Lapses) -> tuple[bool, int, str, list[int], int, str]:
-    times = each.timeouts.times + each.leavings.times + each.called_off
+    times = each.timeouts.times + each.leavings.times + each.called_off + each.withheld
     return not each.suspicious, -times, each.player, each.games, each.seat or 0, each.key or ""

@@ -14,6 +14,7 @@ from threecard.errors import BadInput, Conflict
 from threecard.games.events import encode
 from threecard.games.game import BadSignature, FalseClaim, Game
 from threecard.games.projector import kind_of, later_format
+from threecard.games.table.game import TableGame
 from threecard.ledger.files import HandLine
 from threecard.ledger.notes import VerifierKey
 from threecard.ledger.records import (
@@ -51,9 +52,15 @@ class Referee:
     head = GENESIS
     chain_intact = True
     following_play = True
+    has_later_format = False
 
     def __init__(self, game_id: int, origin: str) -> None:
         self.game_id, self._origin = game_id, origin
+
+    @property
+    def is_over(self) -> bool:
+        """Whether its game has finished, or cannot be followed."""
+        return not self.following_play or (self.game is not None and self.game.status != "open")
 
     def check(
         self,
@@ -145,6 +152,7 @@ class Referee:
 
     def _refused(self, seq: int, row: EventRow, problem: Problem, why: str) -> Finding:
         if seq == 1 and (number := later_format(row)):
+            self.has_later_format = True
             message = (
                 f"it has format {number}, which this release cannot replay, so only its hashes "
                 "were checked. Upgrade threecard."
@@ -239,7 +247,8 @@ class Referees:
     def __init__(self, file: IO[bytes], origin: str) -> None:
         self._file, self._origin = file, origin
         self.open: dict[int, Referee] = {}
-        self._finished: dict[int, Game] = {}  # One of each format.
+        # Only a void may follow a game's end, so one finished game of each format stands in for all.
+        self._finished: dict[int, Game] = {}
 
     def take(self, game_id: int) -> Referee:
         if game_id in self.open:
@@ -252,10 +261,8 @@ class Referees:
             referee.chain_intact, referee.following_play = intact, following
             referee.version, referee.head = version, head
         if following and (alike := self._finished.get(its_format)):
-            # Only the status matters to what may follow, so any game of its format will do.
             game = referee.game = alike.copy()
             game.status, game.version = "voided" if voided else "ended", version
-            game.was_abandoned = game.abandoned_after_commitments = game.lost_seed = False
             game.text_hashes = game.texts = {}
         return referee
 
@@ -273,16 +280,16 @@ class Referees:
         )
 
 
-def is_told_by(key: VerifierKey, game: Game, hand: HandLine) -> bool:
+def is_told_by(key: VerifierKey, game: TableGame, hand: HandLine) -> bool:
     message = game.hand_to_sign(hand.round, hand.player, hand.cards)
     is_of_game = message is not None and hand.game == game.game_id
     return is_of_game and is_signed(message or b"", hand.signature, key.public.hex())
 
 
-def check_hand(game: Game, hand: HandLine) -> list[Finding]:
+def check_hand(game: TableGame, hand: HandLine) -> list[Finding]:
     """For a hand that the house is known to have signed."""
-    hands = game.hands_in(hand.round)
-    if hands is None or list(dealt := hands.get(hand.player, ())) == hand.cards:
+    dealt = game.hand_of(hand.round, hand.player)
+    if dealt is None or list(dealt) == hand.cards:
         return []
     message = (
         f"the house signed that player {hand.player} held {_words(hand.cards)} in round "

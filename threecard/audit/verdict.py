@@ -7,14 +7,17 @@ from typing import Any
 import msgspec
 
 from threecard.games.game import Game
+from threecard.games.table.game import TableGame
 from threecard.games.views import StoredGame
 from threecard.results import Finding as Finding
-from threecard.text import counted
+from threecard.text import counted, listed
 
 MAX_FINDINGS = 1000
+_TABLES_NAMED = 10
 _COUNTS = (
     *("games", "events", "findings_omitted", "open_tables", "abandoned_tables", "voided_games"),
     *("abandoned_after_commitments", "lost_seeds", "unchecked_claims", "not_replayed"),
+    *("sealed_rounds", "undisclosed_tables"),
 )
 
 
@@ -84,6 +87,9 @@ class Verdict(msgspec.Struct, kw_only=True):
     voided_games: int = 0
     lost_seeds: int = 0
     unchecked_claims: int = 0  # Tables with a sideshow in a round that has not been scored.
+    sealed_rounds: int = 0  # At open tables.
+    undisclosed_tables: int = 0  # Those that ended with rounds still sealed.
+    withheld_reveals: dict[int, int] = {}  # By game.
     not_replayed: int = 0  # Games that were taken as already audited.
     anchored: bool = False  # Whether it was held to something kept outside the log.
     unverified: bool = False  # A sound receipt that no given or known key signed. It is not `ok`.
@@ -125,17 +131,35 @@ class Verdict(msgspec.Struct, kw_only=True):
         self.voided_games += game.status == "voided"
         self.abandoned_tables += game.was_abandoned
         self.abandoned_after_commitments += game.abandoned_after_commitments
-        self.lost_seeds += game.lost_seed
-        self.unchecked_claims += game.has_unchecked_claim
+        if isinstance(game, TableGame):
+            self.lost_seeds += game.lost_seed
+            self.unchecked_claims += game.has_unchecked_claim
+            self.sealed_rounds += game.sealed_rounds if game.status == "open" else 0
+            self.undisclosed_tables += game.is_undisclosed
+            if game.withheld:
+                self.withheld_reveals[game.game_id] = sum(map(len, game.withheld.values()))
 
     def absorb(self, part: "Verdict") -> None:
         self.report(part.findings)
+        self.withheld_reveals |= part.withheld_reveals
         for count in _COUNTS:
             setattr(self, count, getattr(self, count) + getattr(part, count))
 
     def conclude(self) -> "Verdict":
         """Once every check has been made."""
         self.ok = not self.findings
+        if self.sealed_rounds:
+            self.caveats.append(
+                f"Sealed until play ends: {counted(self.sealed_rounds, 'round')}. The bets and "
+                "payouts were checked, but the cards that were shown are still the house's word."
+            )
+        if self.undisclosed_tables:
+            self.caveats.append(
+                f"{counted(self.undisclosed_tables, 'table')} ended without disclosing every "
+                "round's cards. Those results are only the house's word, and are in no standings."
+            )
+        if self.withheld_reveals:
+            self.caveats.append(withheld_in_words(self.withheld_reveals))
         if self.lost_seeds:
             self.caveats.append(
                 f"The house says that it lost its seed at {counted(self.lost_seeds, 'table')}. "
@@ -153,9 +177,20 @@ class Verdict(msgspec.Struct, kw_only=True):
         game: object = self.game
         if game is None:
             game = {"game": self.game_id, "status": None, "rounds": [], "wins": [], "winners": []}
-        keys = "ok", "anchored", "signature_checked", "findings", "checked", "caveats"
+        keys = "ok", "anchored", "withheld_reveals", "findings", "checked", "caveats"
         said = {key: getattr(self, key) for key in keys}
         return dict(msgspec.to_builtins(game) | msgspec.to_builtins(said))
+
+
+def withheld_in_words(by_game: dict[int, int]) -> str:
+    most = sorted(by_game, key=lambda game: (-by_game[game], game))
+    named = [f"{by_game[game]:,} in game {game}" for game in most[:_TABLES_NAMED]]
+    if others := most[_TABLES_NAMED:]:
+        named.append(f"{sum(by_game[game] for game in others):,} in other games")
+    return (
+        f"Withheld reveals: {listed(named)}. A sleeping phone does that, but so can a house that "
+        "dislikes a deck."
+    )
 
 
 Replay = Verdict  # The manual's name for the verdict on one game.

@@ -8,7 +8,9 @@ from itertools import islice
 from threecard.audit import audit as checks
 from threecard.audit.anchors import Anchors, Held, Tree, check_anchors
 from threecard.audit.audit import RangeCheck, check_scores, check_tree
+from threecard.audit.fairness import OnCounts, Stats
 from threecard.audit.replay import Replayed
+from threecard.audit.stats import stats_of_games
 from threecard.audit.verdict import (
     GAME_CHECKS,
     GUARD_CHECK,
@@ -77,6 +79,12 @@ def audit(
     if verdict.conclude().ok and not verdict.games:
         raise NotFound(f"The store {database.label} has no games, so there is nothing to audit.")
     return verdict
+
+
+def stats(database: Database, progress: Progress, on_counts: OnCounts | None) -> Stats:
+    with database.reading() as log:
+        games = log.games_with_texts()
+        return stats_of_games(games, log.last_game_named(), progress, on_counts, _origin(log))
 
 
 def _check_rows(

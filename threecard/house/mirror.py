@@ -4,11 +4,11 @@ import filecmp
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import chain, count, islice
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
-from typing import Protocol
+from typing import IO, Protocol
 
 from threecard.audit.anchors import Anchors, Held, check_signatures
 from threecard.audit.replay import Referee, Referees
@@ -267,9 +267,9 @@ class _Pass:
     def _take_appends(self, shown: Mirrored, cached: bool) -> bool:
         """False, with nothing done, if a cache may be to blame for what was found."""
         target = shown.checkpoint
-        with ExitStack() as scratch:
-            last_game = self._marks.last_game
-            intake = _Intake(self._resume, target.origin, last_game, self._edge(), scratch)
+        with TemporaryFile() as spool, TemporaryFile() as referees:
+            last_game, files = self._marks.last_game, (spool, referees)
+            intake = _Intake(self._resume, target.origin, last_game, self._edge(), files)
             self._fetch_appends(intake, target, cached)
             problems = {each.problem for each in intake.verdict.findings}
             if cached and not problems.isdisjoint(_MAYBE_STALE):
@@ -397,14 +397,14 @@ class _Intake:
         origin: str,
         last_game: int,
         tree: Edge,
-        scratch: ExitStack,
+        files: Sequence[IO[bytes]],
     ) -> None:
-        self.tree, self.spool = tree, Spool(scratch.enter_context(TemporaryFile()))
+        self.tree, self.spool = tree, Spool(files[0])
         self.verdict = Verdict()
         self.faulty: LeafRow | None = None
         self._resume, self._origin = resume, origin
         self._last_game = last_game
-        self._referees = Referees(scratch.enter_context(TemporaryFile()), origin)
+        self._referees = Referees(files[1], origin)
         self._stored: dict[
             int, Game
         ] = {}  # The copy's open tables that have gone on, as they were.
@@ -435,12 +435,12 @@ class _Intake:
             referee.game, referee.version, referee.head = stored.copy(), stored.version, stored.head
             if stored.status == "open":
                 self._stored[game_id] = stored
-        if was_over := referee.game is not None and referee.game.status != "open":
+        if was_over := referee.is_over:
             self.voided.append((game_id, referee.version))
         if findings := referee.check(rows, [leaf]):
             return findings
         assert referee.game
-        if not was_over and referee.game.status != "open":
+        if referee.is_over and not was_over:
             self._project(referee.game)
         self._referees.put(referee)
         return []

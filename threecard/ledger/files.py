@@ -160,13 +160,16 @@ def _hex(digest: object) -> str:
     return digest.hex() if isinstance(digest, bytes) else repr(digest)
 
 
+def data_text(line: EventLine) -> str:
+    return _canonical(line.data).decode()
+
+
 def event_row(line: EventLine) -> EventRow:
     try:
         at: Any = parse_time(line.at)
     except ValueError:
         at = line.at  # For the audit to report.
-    data = _canonical(line.data).decode()
-    return EventRow(line.game, line.seq, line.type, data, at, bytes.fromhex(line.hash))
+    return EventRow(line.game, line.seq, line.type, data_text(line), at, bytes.fromhex(line.hash))
 
 
 Line = Header | EventLine | LeafLine | EndLine | ProofLine | TextLine | HandLine | Damage
