@@ -247,7 +247,7 @@ class Referees:
     def __init__(self, file: IO[bytes], origin: str) -> None:
         self._file, self._origin = file, origin
         self.open: dict[int, Referee] = {}
-        # Only a void may follow a game's end, so one finished game of each format stands in for all.
+        # Only a void may follow a game's end, so one finished game of a format stands for all.
         self._finished: dict[int, Game] = {}
 
     def take(self, game_id: int) -> Referee:

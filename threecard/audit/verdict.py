@@ -131,8 +131,8 @@ class Verdict(msgspec.Struct, kw_only=True):
         self.voided_games += game.status == "voided"
         self.abandoned_tables += game.was_abandoned
         self.abandoned_after_commitments += game.abandoned_after_commitments
+        self.lost_seeds += game.lost_seed
         if isinstance(game, TableGame):
-            self.lost_seeds += game.lost_seed
             self.unchecked_claims += game.has_unchecked_claim
             self.sealed_rounds += game.sealed_rounds if game.status == "open" else 0
             self.undisclosed_tables += game.is_undisclosed

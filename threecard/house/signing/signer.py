@@ -174,7 +174,7 @@ class Signer:
             ):
                 raise Conflict(
                     f"The key was not changed, since the old one seals the cards of "
-                    f"{counted(len(tables), 'open table')}: {excerpt(listed(sorted(tables)), 200)}. "
+                    f"{counted(len(tables), 'open table')}: {excerpt(listed(sorted(tables)))}. "
                     "With the old key, `threecard close` ends a table. If that key is lost, add "
                     "--lost, and those tables will end with their cards undisclosed."
                 )
