@@ -39,6 +39,7 @@ OLD_LINK = "This link no longer works: it is mistyped, used up or replaced. Ask 
 _SHORT_LIVED, _LIFETIME = ("device", "waiting"), 15 * 60 * 1000
 _MOST_MEMBERS = 1000
 _MOST_OF_A_KIND = 20  # For each member. A new pass puts out the oldest.
+_MOST_WAITING = 5  # So that an impostor cannot ask until they get a member's own number.
 _AS_WRITTEN = str.maketrans("01", "oi", "- ")  # Base 32 has no 0 or 1.
 
 
@@ -157,6 +158,8 @@ class Club:
                 if member.is_removed:
                     raise Conflict(f"{quoted(member.name)} was removed. Ask the host for a link.")
                 if returning and link.kind == "join":
+                    if len(_waiting(store, member.member_id)) >= _MOST_WAITING:
+                        raise Conflict("Too many devices are waiting. Ask the host for a link.")
                     return _issue(store, "waiting", member.member_id)
             if link.kind == "host":
                 members.change_member(store, member.member_id, is_host=1)
@@ -165,7 +168,7 @@ class Club:
     def members(self) -> list[Member]:
         with self._reading() as store:
             everyone, browsers = members.all_members(store), members.passes(store, "browser")
-            waiting = [row for row in members.passes(store, "waiting") if _is_current(row)]
+            waiting = _waiting(store)
         return [
             Member(
                 member_id,
@@ -185,7 +188,7 @@ class Club:
     def admit(self, member_id: int, number: str) -> None:
         """Let in the device that is waiting under this number."""
         with self._writing() as store:
-            waiting = filter(_is_current, members.passes(store, "waiting", member_id))
+            waiting = _waiting(store, member_id)
             found = [row for row in waiting if waiting_number(row.pass_id) == number]
             if len(found) != 1:
                 raise NotFound(f"No device is waiting under {quoted(number)}. Let them ask again.")
@@ -241,7 +244,7 @@ class Club:
             return member.member_id
 
     def sign_in_program(self, member_id: int) -> str:
-        """A cookie that outlasts the invitation with which a program came."""
+        """A cookie that outlasts the link with which a program came."""
         with self._writing() as store:
             return _issue(store, "program", member_id)
 
@@ -267,6 +270,10 @@ def _written(random: bytes) -> str:
 
 def _is_current(row: PassRow) -> bool:
     return row.kind not in _SHORT_LIVED or clock.now() < row.created_at + _LIFETIME
+
+
+def _waiting(store: Transaction, member_id: int | None = None) -> list[PassRow]:
+    return list(filter(_is_current, members.passes(store, "waiting", member_id)))
 
 
 def _find(store: Transaction, secret: str) -> Pass | None:

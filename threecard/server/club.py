@@ -235,7 +235,7 @@ async def keep_seat(
     request: Request, response: Response, claim: Claim, game_id: int, player: int
 ) -> None:
     """Call it before giving out the seat's token, so that no seat plays without being counted."""
-    club, present = _club(request), visitor_of(request).member
+    club, present = _club(request), visitor_of(request).signed_in
     member_id = await _ask(club.keep_seat, *claim, game_id, player)
     if not (present and present.member_id == member_id):
         _set_cookie(request, response, await _ask(club.sign_in_program, member_id))
