@@ -5,7 +5,7 @@ import io
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tests.club.clubs import lose_a_boot, play, pot_table, sit
+from tests.club.clubs import lose_a_boot, play, sit
 from tests.support.commands import run
 from tests.support.tables import Table, answer, bearer, problem
 
