@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable, Iterator
 from io import BufferedReader
-from sys import getsizeof
 from tempfile import SpooledTemporaryFile
 
 from msgspec.structs import replace
@@ -38,14 +37,14 @@ from threecard.ledger.files import (
 )
 from threecard.ledger.merkle import check_inclusion, leaf_hash, root_up_to
 from threecard.ledger.notes import Checkpoint, Proof
-from threecard.ledger.records import GENESIS, EventRow, LeafRow, chain_end
+from threecard.ledger.records import EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.text import counted, misread_as, quoted
 
 OnAppend = Callable[[list[EventRow], list[SaltedText], LeafRow], None]
 
-# Lines are held until their leaf or proof. That is room for a receipt of about 600,000 events.
-_MOST_BYTES_HELD, _BYTES_BESIDE_A_LINE = 320_000_000, 300
+# More than the formats' limits allow a game: in lines, and in the characters of their data.
+_LONGEST_GAME, _LARGEST_GAME = 250_000, 80_000_000
 _LONGEST_GAP = 10_000  # A game numbered further ahead is taken for a damaged number.
 _MAYBE_GARBLED = (
     "{} looks like UTF-8 that was read in another encoding, as PowerShell's > may do. If the file "
@@ -89,7 +88,7 @@ class FileCheck:
         self.rows: list[EventRow] = []  # The events since the last leaf.
         self._texts: list[SaltedText] = []
         self._hands: list[HandLine] = []
-        self._held = 0  # The bytes that those take.
+        self._held = 0  # The characters in all of those.
         self.proof: Proof | None = None
         self.game: Game | None = None
         self._anchors, self._on_append, self._on_game = anchors, on_append, on_game
@@ -132,9 +131,10 @@ class FileCheck:
 
     def _read_body(self, lines: Iterator[tuple[int, Line]]) -> EndLine | ProofLine | None:
         for self._line, line in lines:
-            self._held += _BYTES_BESIDE_A_LINE
-            if self._held > _MOST_BYTES_HELD:
-                self._refuse_length()
+            lines_held = len(self.rows) + len(self._texts) + len(self._hands)
+            if self._held > _LARGEST_GAME or lines_held > _LONGEST_GAME:
+                message = "No game is so long, so the rest of the file was not read."
+                self._report(finding(Problem.MALFORMED_LINE, message))
                 return None
             if isinstance(line, EventLine):
                 if self.rows and self.rows[0].game_id != line.game:
@@ -144,7 +144,7 @@ class FileCheck:
                     self._refuse_hands()
                 self.rows.append(row := event_row(line))
                 self._row_lines.append(self._line)
-                self._held += getsizeof(row.data) + getsizeof(row.type)
+                self._held += len(row.data) + len(row.type)
                 if not row.data.isascii():
                     self._look_for_garbling(row.data)
             elif isinstance(line, TextLine | HandLine):
@@ -159,17 +159,6 @@ class FileCheck:
                 self._report(finding(Problem.MALFORMED_LINE, message, game, seq))
         return None
 
-    def _refuse_length(self) -> None:
-        """A very long table's receipt is too much to hold, which is no fault of the house's."""
-        rows = self.rows
-        if len(rows) > 100_000 and chain_end(rows[0].game_id, 0, GENESIS, rows):
-            raise BadInput(
-                f"This receipt is too long to check: it has over {len(rows):,} events. "
-                "Verify an export, which may be of any length."
-            )
-        message = "No game is so long, so the rest of the file was not read."
-        self._report(finding(Problem.MALFORMED_LINE, message))
-
     def _add_beside_events(self, line: TextLine | HandLine) -> None:
         last = self.rows[-1] if self.rows else None
         if last is None or last.game_id != line.game or getattr(line, "seq", 0) > last.seq:
@@ -177,11 +166,11 @@ class FileCheck:
             self._report(finding(Problem.MALFORMED_LINE, message, line.game))
         elif isinstance(line, TextLine):
             self._texts.append(salted_text(line))
-            self._held += getsizeof(line.text)
+            self._held += len(line.text)
             self._look_for_garbling(line.text)
         else:
             self._hands.append(line)
-            self._held += sum(map(getsizeof, line.cards))
+            self._held += sum(50 + len(card) for card in line.cards)
 
     def _look_for_garbling(self, text: str) -> None:
         if not self._odd_text and misread_as(text):
