@@ -1,12 +1,14 @@
 """Replaying one game, to check its numbering (1), hashes (2), play (3) and leaves (4)."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from operator import attrgetter
 from struct import Struct
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from threecard.audit.verdict import Finding, Problem, Verdict, finding
 from threecard.cards.limits import MAX_NAME, MAX_REASON, check_text
@@ -44,6 +46,16 @@ class Replayed(NamedTuple):
     texts: Sequence[SaltedText] = ()
 
 
+class _Fault(NamedTuple):
+    """Where play cannot be followed: the events stored, and those due or why none is."""
+
+    problem: Problem
+    seq: int
+    message: str
+    stored: list[Entry] | None = None
+    due: list[Entry] | Literal["unsigned", "illegal", "untrue"] = "illegal"
+
+
 class Referee:
     """Follows one game. It reports the first break in the chain and the first illegal event."""
 
@@ -69,20 +81,43 @@ class Referee:
         texts: Sequence[SaltedText] = (),
     ) -> list[Finding]:
         """Check the game's next events, which are whole appends, with their texts and leaves."""
-        version = self.version
-        entries = list(map(entry_of, rows))
+        version, was_over = self.version, self.is_over
         findings = self._check_chain(rows) if self.chain_intact else []
         append_ends: list[int] = []
-        if self.following_play and (illegal := self._check_play(rows, entries, append_ends)):
-            self.following_play = False
-            findings.append(illegal)
-            findings.sort(key=lambda each: each.seq or 0)
+        fault = self._check_play(rows, append_ends) if self.following_play else None
         self.version += len(rows)
-        if texts and self.following_play and self.game:
+        if fault:
+            self.following_play = False
+            findings.append(self._told(fault, None if was_over else self.game, texts))
+            findings.sort(key=lambda each: each.seq or 0)
+        elif texts and self.following_play and self.game:
             findings += self._check_texts(self.game, version, texts)
         if leaves is not None and self.chain_intact:
             findings += self._check_leaves(rows, version, leaves, append_ends)
+        if findings and self._has_lost_its_end(leaves or (), texts, len(append_ends)):
+            message = "the events stop here, but the store or file has traces of later ones."
+            return [self._finding(Problem.GAME_INCOMPLETE, self.version + 1, message)]
         return findings
+
+    def _has_lost_its_end(
+        self, leaves: Sequence[LeafRow], texts: Sequence[SaltedText], appends: int
+    ) -> bool:
+        """Whether sound events are followed by the leaf or the text of one that is not there."""
+        seqs = [each.seq for each in leaves[appends:]]
+        seqs += (each.seq for each in texts if each.field == "reason")
+        is_sound = self.chain_intact and self.following_play
+        return is_sound and any(_whole(seq) > self.version for seq in seqs)
+
+    def _told(self, fault: _Fault, game: Game | None, texts: Sequence[SaltedText]) -> Finding:
+        """The finding, with its cause in the players' names, rounds and chips."""
+        plain = None
+        if game and fault.stored is not None:
+            from threecard.games.narration.events import fault_in_words  # Sound games need none.
+
+            game.attach(texts)
+            with suppress(LookupError, ValueError):  # A forged event may name anything.
+                plain = fault_in_words(game.view(), fault.stored, fault.due)
+        return replace(self._finding(*fault[:3]), plain=plain)
 
     def _finding(self, problem: Problem, seq: int | None, message: str) -> Finding:
         return finding(problem, message, self.game_id, seq)
@@ -110,18 +145,16 @@ class Referee:
         message = f"stored hash {excerpt(stored.hash)}, expected {due.hash.hex()}."
         return [self._finding(Problem.HASH_MISMATCH, seq, message)]
 
-    def _check_play(
-        self, rows: Sequence[EventRow], entries: list[Entry], append_ends: list[int]
-    ) -> Finding | None:
+    def _check_play(self, rows: Sequence[EventRow], append_ends: list[int]) -> _Fault | None:
         """Check 3: make each stored move again, and compare all that follows from it."""
-        game, done, stamped = self.game, 0, 0
+        game, done, stamped, entries = self.game, 0, 0, list(map(entry_of, rows))
         kind = type(game) if game else kind_of(rows[0])
         while done < len(entries):
-            seq = self.version + done + 1
+            seq, entry = self.version + done + 1, entries[done]
             try:
-                move = kind.decode(*entries[done])
+                move = kind.decode(*entry)
             except BadInput as error:
-                return self._refused(seq, rows[done], Problem.MALFORMED_EVENT, f". {error}")
+                return self._unreadable(seq, rows[done], error)
             try:
                 if game is None:
                     game = self.game = kind(move, self._origin)
@@ -129,17 +162,21 @@ class Referee:
                     continue
                 events = game.make(move)
             except FalseClaim as error:
-                return self._finding(Problem.WRONG_RESULT, error.seq, str(error))
+                # In an export, the claim may have come with an earlier append.
+                claim = [entries[at]] if (at := error.seq - self.version - 1) >= 0 else None
+                return _Fault(Problem.WRONG_RESULT, error.seq, str(error), claim, "untrue")
             except BadSignature as error:
-                why = f", which its player did not sign. {error}"
-                return self._refused(seq, rows[done], Problem.FORGED_MOVE, why)
+                message = f"stored {_show(entry)}, which its player did not sign. {error}"
+                return _Fault(Problem.FORGED_MOVE, seq, message, [entry], "unsigned")
             except (BadInput, Conflict) as error:
-                why = f", which is not legal here. {error}"
-                return self._refused(seq, rows[done], Problem.ILLEGAL_EVENT, why)
+                if game is None and later_format(rows[done]):
+                    return self._unreadable(seq, rows[done], error)
+                message = f"stored {_show(entry)}, which is not legal here. {error}"
+                return _Fault(Problem.ILLEGAL_EVENT, seq, message, [entry], "illegal")
             # The move itself was read from the log, so only what follows can differ.
             stored, due = entries[done + 1 : done + len(events)], encode(events[1:])
             if stored != due:
-                return self._first_difference(kind, seq + 1, stored, due)
+                return _first_difference(kind, seq + 1, stored, due)
             done += len(events)
             if game.at_rest:
                 game.stamp(rows[stamped:done])
@@ -147,43 +184,18 @@ class Referee:
                 append_ends.append(game.version)
         if game is None or not game.at_rest:
             message = "the events stop here, in the middle of an append."
-            return self._finding(Problem.GAME_INCOMPLETE, self.version + done + 1, message)
+            return _Fault(Problem.GAME_INCOMPLETE, self.version + done + 1, message)
         return None
 
-    def _refused(self, seq: int, row: EventRow, problem: Problem, why: str) -> Finding:
+    def _unreadable(self, seq: int, row: EventRow, error: Exception) -> _Fault:
         if seq == 1 and (number := later_format(row)):
             self.has_later_format = True
             message = (
                 f"it has format {number}, which this release cannot replay, so only its hashes "
                 "were checked. Upgrade threecard."
             )
-            return self._finding(Problem.UNSUPPORTED_FORMAT, seq, message)
-        return self._finding(problem, seq, f"stored {_show(entry_of(row))}{why}")
-
-    def _first_difference(
-        self, kind: type[Game], first_seq: int, stored: list[Entry], due: list[Entry]
-    ) -> Finding:
-        seq, entry, expected = next(
-            (seq, entry, expected)
-            for seq, (entry, expected) in enumerate(zip_longest(stored, due), first_seq)
-            if entry != expected
-        )
-        if entry is None:
-            message = f"the events stop here, expected {_show(expected)}."
-            return self._finding(Problem.GAME_INCOMPLETE, seq, message)
-        message = f"stored {_show(entry)}, expected {_show(expected)}."
-        try:
-            kind.decode(*entry)
-        except BadInput as error:
-            return self._finding(Problem.MALFORMED_EVENT, seq, f"{message} {error}")
-        (found_type, found), (due_type, due_data) = entry, expected
-        if found_type != due_type:
-            return self._finding(Problem.ILLEGAL_EVENT, seq, message)
-        if due_type == "RoundScored":
-            scores = msgspec.json.decode(found), msgspec.json.decode(due_data)
-            return self._finding(*_compare_scores(seq, *scores))
-        problem = Problem.WRONG_CARD if due_type == "CardDealt" else Problem.WRONG_RESULT
-        return self._finding(problem, seq, message)
+            return _Fault(Problem.UNSUPPORTED_FORMAT, seq, message)
+        return _Fault(Problem.MALFORMED_EVENT, seq, f"stored {_show(entry_of(row))}. {error}")
 
     def _check_texts(
         self, game: Game, version: int, texts: Sequence[SaltedText]
@@ -295,7 +307,14 @@ def check_hand(game: TableGame, hand: HandLine) -> list[Finding]:
         f"the house signed that player {hand.player} held {_words(hand.cards)} in round "
         f"{hand.round}, but it dealt that seat {_words(dealt)}."
     )
-    return [finding(Problem.WRONG_HAND, message, game.game_id)]
+    from threecard.games.narration.results import SeatNames
+
+    name = SeatNames(game.view(from_round=-1).names)(hand.player)
+    plain = (
+        f"Round {hand.round}: the house signed that {name} held {_words(hand.cards)}, but it dealt "
+        f"{name} {_words(dealt)}."
+    )
+    return [replace(finding(Problem.WRONG_HAND, message, game.game_id), plain=plain)]
 
 
 def _words(cards: Sequence[str]) -> str:
@@ -328,21 +347,42 @@ def _gains(score: dict[str, Any]) -> str:
     return excerpt(listed([f"{gain:+}" for gain in score.get("gains", ())] or ["nothing"]))
 
 
-def _compare_scores(
-    seq: int, found: dict[str, Any], due: dict[str, Any]
-) -> tuple[Problem, int, str]:
+def _first_difference(
+    kind: type[Game], first_seq: int, stored: list[Entry], due: list[Entry]
+) -> _Fault:
+    seq, entry, expected = next(
+        (seq, entry, expected)
+        for seq, (entry, expected) in enumerate(zip_longest(stored, due), first_seq)
+        if entry != expected
+    )
+    if entry is None:
+        message = f"the events stop here, expected {_show(expected)}."
+        return _Fault(Problem.GAME_INCOMPLETE, seq, message, stored, due)
+    message = f"stored {_show(entry)}, expected {_show(expected)}."
+    try:
+        kind.decode(*entry)
+    except BadInput as error:
+        return _Fault(Problem.MALFORMED_EVENT, seq, f"{message} {error}")
+    (found_type, found), (due_type, due_data) = entry, expected
+    if found_type != due_type:
+        problem = Problem.ILLEGAL_EVENT
+    elif due_type in ("RoundScored", "RoundSettled"):
+        problem, message = _compare_scores(*map(msgspec.json.decode, (found, due_data)))
+    else:
+        problem = Problem.WRONG_CARD if due_type == "CardDealt" else Problem.WRONG_RESULT
+    return _Fault(problem, seq, message, stored, due)
+
+
+def _compare_scores(found: dict[str, Any], due: dict[str, Any]) -> tuple[Problem, str]:
     if (found["round"], found["winners"]) != (due["round"], due["winners"]):
-        message = (
+        return Problem.WRONG_RESULT, (
             f"stored round {excerpt(found['round'])} won by {_seats(found['winners'])}, "
             f"expected round {due['round']} won by {_seats(due['winners'])}."
         )
-        return Problem.WRONG_RESULT, seq, message
     if found.get("gains") != due.get("gains"):
-        message = f"stored gains of {_gains(found)}, expected {_gains(due)}."
-        return Problem.WRONG_RESULT, seq, message
-    lines = zip_longest(
-        found["report"].split("\n"), due["report"].split("\n"), fillvalue="(no line)"
-    )
+        return Problem.WRONG_RESULT, f"stored gains of {_gains(found)}, expected {_gains(due)}."
+    reports = (each.get("report", "").split("\n") for each in (found, due))
+    lines = zip_longest(*reports, fillvalue="(no line)")
     stored, expected = next((pair for pair in lines if pair[0] != pair[1]), ("(no line)", ""))
     message = f"the stored report says {quoted(stored)}, expected {quoted(expected)}."
-    return Problem.WRONG_REPORT, seq, message
+    return Problem.WRONG_REPORT, message

@@ -66,10 +66,10 @@ def _audit(settings: dict[str, Any]) -> "Verdict":
 
 def _audit_onto_page(path: str, settings: dict[str, Any]) -> "Verdict":
     from threecard.audit.verify import read_anchors
-    from threecard.cli import pages
+    from threecard.cli import reports
 
     files, key = settings["checkpoint"] or (), settings["key"]
-    with pages.page_at(
+    with reports.page_at(
         path, [*files, key, settings["policy"], settings["already_audited"]]
     ) as fill:
         verdict = _audit(settings)
@@ -100,8 +100,7 @@ def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
       threecard verify receipt.jsonl --key house.key
     """
     from threecard.audit.verify import read_anchors, verified
-    from threecard.cli import output, render, verdicts
-    from threecard.cli.story import story_in
+    from threecard.cli import output, story, verdicts
 
     if file.lower().startswith(("http://", "https://")):
         from threecard.client.api import Client
@@ -113,6 +112,6 @@ def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
     source = sys.stdin.buffer if file == "-" else file
     with output.progress_bar("Verifying") as progress:
         check = verified(source, read_anchors(**anchors), progress)
-    if not as_json and (story := story_in(check, options.chosen_zone())):
-        render.say_story(story, only=None, with_steps=False, with_reports=verbose)
+    if not as_json:
+        story.say_receipt(check, options.chosen_zone(), verbose)
     verdicts.finish_with(check.verdict, as_json, verbose)

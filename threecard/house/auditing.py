@@ -35,9 +35,9 @@ from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
 from threecard.text import counted, excerpt
 
-_GAMES_PER_RANGE = 1000
-# Below this, starting workers costs more than they save.
-_GAMES_WORTH_WORKERS = 20_000
+_EVENTS_PER_RANGE = 10_000
+_EVENTS_PER_MOVE = 10  # A move at a table, with its signature, takes as long as so many events.
+_EVENTS_WORTH_WORKERS = 100_000  # Below this, starting them costs more than they save.
 
 
 def replay(database: Database, game_id: int, anchors: Anchors = Anchors()) -> Replayed:  # noqa: B008
@@ -97,14 +97,10 @@ def _check_rows(
         if verdict.findings:
             return verdict
         last_game = log.last_game_named()
-        # With --jobs, even a small store is shared out.
-        width = min(_GAMES_PER_RANGE, -(-last_game // (jobs or 1)))
-        ranges = list(log.game_ranges(width))
         size, origin, erasures = log.size(), _origin(log), log.marks().erasures
+        ranges, jobs = _share_out(log, size, max(size - last_game, 0), jobs)
         here = partial(_check_range, log, size, origin, audited_size)
         elsewhere = partial(_check_in_worker, database.location, size, origin, audited_size)
-        if jobs is None:
-            jobs = usable_cores() if len(ranges) * _GAMES_PER_RANGE >= _GAMES_WORTH_WORKERS else 1
         # The workers start while the tree is checked here.
         with shared_out(ranges, here, elsewhere, jobs) as parts:
             whole_log = Verdict()
@@ -137,6 +133,16 @@ def _check_rows(
         _say_what_was_trusted(verdict, audited_size)
     check_anchors(verdict, tree, anchors)
     return verdict
+
+
+def _share_out(log: LogReader, size: int, moves: int, jobs: int | None) -> tuple[list[range], int]:
+    """Ranges of games that are about equal work, and how many processes are to check them."""
+    events = _EVENTS_PER_RANGE // (5 if 2 * moves > size else 1)
+    if jobs is not None:  # Then even a small store is shared out.
+        return list(log.game_ranges(min(events, size // jobs + 1))), jobs
+    ranges = list(log.game_ranges(events))
+    work = len(ranges) * events + moves * _EVENTS_PER_MOVE
+    return ranges, usable_cores() if work >= _EVENTS_WORTH_WORKERS else 1
 
 
 def _say_what_was_trusted(verdict: Verdict, audited_size: int) -> None:
