@@ -26,7 +26,7 @@ def random_rules(random):
 
 
 def random_settings(random, play):
-    settings = {"players": random.randint(2, 6), "rounds": random.randint(2, 12)}
+    settings = {"players": random.randint(2, 6), "rounds": random.randint(2, 8)}
     if play == "three-card-poker":
         return settings | {"chips": random.choice([2, 7, 100])}
     wilds = {"categories": ["three of a kind", "pair", "high card"], "wild": ["A", "K", "4", "7"]}
@@ -77,7 +77,8 @@ def _make_a_legal_move(random, table, dawdler):
     present = [table.seats[it["player"] - 1] for it in game["seats"] if not is_gone(it)]
     left = [table.seats[it["player"] - 1] for it in game["seats"] if it["state"] == "left"]
     has_room = len(present) < game["players"]
-    if has_room and luck < (0.7 if game["phase"] == "commit" else 0.03):
+    eagerness = 0.03 if game["phase"] != "commit" else 0.7 if game["waiting_for"] else 0.97
+    if has_room and luck < eagerness:
         if left and game["format"] == 3 and luck < 0.3:
             with suppress(Conflict):
                 return random.choice(left).move("return")

@@ -117,7 +117,7 @@ class TableGame(TableState):
         return self.play.HAS_DEALER
 
     def check_wager(self, player: int, ante: int, pair_plus: int) -> None:
-        checked_wager(self.seats[player - 1], ante, pair_plus)
+        checked_wager(self.seats[player - 1].chips, ante, pair_plus)
 
     def situation(self, seat: SeatView) -> Situation:
         """Only the cards are taken from `seat`; the rest is as this game has it."""

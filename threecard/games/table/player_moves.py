@@ -60,7 +60,7 @@ def commit(game: TableState, move: SeedCommitted) -> None:
             f"{_allowed(game, move.player)}"
         )
     if game.play.HAS_DEALER:
-        game.wagers[move.player] = checked_wager(seat, move.ante, move.pair_plus)
+        game.wagers[move.player] = checked_wager(seat.chips, move.ante, move.pair_plus)
     elif move.ante is not UNSET or move.pair_plus is not UNSET:
         raise BadInput(f"A table of {game.setup.play} takes no ante or pair_plus.", "ante")
     game.emit(move)
@@ -73,16 +73,16 @@ def wager(game: TableState, move: WagerPlaced) -> None:
     seat = _seat_for(game, move)
     if seat != (due := game.able[len(game.wagers)]):
         raise Conflict(f"The wager of player {due.player} is due.")
-    game.wagers[move.player] = checked_wager(seat, move.ante, move.pair_plus)
+    game.wagers[move.player] = checked_wager(seat.chips, move.ante, move.pair_plus)
     game.emit(move)
     progress.open_round(game)
 
 
-def checked_wager(seat: SeatState, ante: object, pair_plus: object) -> Wager:
+def checked_wager(chips: int, ante: object, pair_plus: object) -> Wager:
     if not isinstance(ante, int) or not isinstance(pair_plus, int):
-        raise BadInput(f"ante: wager from 1 to {seat.chips // 2:,} with the commitment.", "ante")
-    check_number(ante, range(1, min(seat.chips // 2, MAX_CHIPS) + 1), "ante")
-    check_number(pair_plus, range(min(seat.chips - 2 * ante, MAX_CHIPS) + 1), "pair_plus")
+        raise BadInput(f"ante: wager from 1 to {chips // 2:,} with the commitment.", "ante")
+    check_number(ante, range(1, min(chips // 2, MAX_CHIPS) + 1), "ante")
+    check_number(pair_plus, range(min(chips - 2 * ante, MAX_CHIPS) + 1), "pair_plus")
     return Wager(ante, pair_plus)
 
 
