@@ -71,7 +71,8 @@ class Lapse(NamedTuple):
 
     kind: Literal["timeout", "leave", "called off", "withheld"]
     player: int
-    hand: Sequence[str] | None
+    hand: Sequence[str] | None = None
+    rules: Rules | None = None  # Those by which that hand ranked.
 
 
 class Miss(NamedTuple):

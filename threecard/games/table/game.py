@@ -183,7 +183,7 @@ class TableGame(TableState):
         called_off = set(self.called_off)
         for number, seats in self.withheld.items():
             for player in seats:
-                yield Lapse("called off" if number in called_off else "withheld", player, None)
+                yield Lapse("called off" if number in called_off else "withheld", player)
         for scored in self.history:
             yield from self._lapses_in(scored)
 
@@ -200,7 +200,10 @@ class TableGame(TableState):
                 # A timeout may only have refused a sideshow.
                 is_thrown = place == last_of[step.player] and step.player in scored.played.folded
                 hand = scored.hands.get(step.player) if is_thrown else None
-                yield Lapse("leave" if step.action == "leave" else "timeout", step.player, hand)
+                rules = scored.played.judge.rules
+                yield Lapse(
+                    "leave" if step.action == "leave" else "timeout", step.player, hand, rules
+                )
 
     @property
     def has_unchecked_claim(self) -> bool:
