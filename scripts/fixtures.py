@@ -1,127 +1,113 @@
-"""Records real games, forgeries of one, and a whole store, for the tests.
+"""Records games of today's format, and a whole store, for the tests.
 
-A fixture is kept for good: it is the proof that what a release wrote still opens.
+A fixture is kept for good: it is the proof that what a release wrote still opens. Earlier formats
+can no longer be played, so theirs have no recipe here.
 """
 
-import json
-import subprocess
 from collections.abc import Callable
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scripts.play_fixtures import AT_TABLES, BY_BOTS
-from scripts.release_fixtures import record_release
-from tests.support.commands import THREECARD, Server
+from tests.support.needs import FIXTURES
+from tests.support.plays import MemoryTable, PlayTable, log_of
 from tests.support.postgres import Postgres, find_programs
-from tests.support.release import RECORDED, dump
+from tests.support.release import dump
 from tests.support.shared_servers import shared_server
-from threecard import Client, House
+from threecard import House, load_rules
+from threecard.games import commands
 from threecard.store.schema import REVISION
 
-FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
-PLAIN = ["three of a kind", "pair", "high card"]
-ACE_LOW = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
-
-GAMES: dict[str, dict[str, Any]] = {
-    "seed-7": {"seed": 7},
-    "secret-seed": {},
-    "named-players": {"deck": "9C QH 9S 4D 2H 4C", "players": ["Zoë", "李"]},
-    "draw": {"deck": "KS KH 8D 8C 3C 3S"},
-    "flush": {"deck": "2H AS 5H AD 9H KC", "rules": "flush"},
-    "three-card-poker": {"deck": "AS KH 2D KD 3C 9S", "rules": "three-card-poker"},
-    "teen-patti": {"deck": "AS AC 2H KH 3D QD", "rules": "teen-patti"},
-    "brag": {"deck": "AS 3C AH 3D AD 3H", "rules": "brag"},
-    "split": {"deck": "9H 9C AS 9S 9D KD 2D 2H 4C", "players": 3},
-    "seven-cards": {"seed": 0, "hand_size": 7},
-    "two-decks": {"deck": "7H 7C 7H 7C 7S 2C", "decks": 2, "rules": "flush"},
-    "joker": {"deck": "JK AS 5C AD 6D KC", "jokers": 1, "rules": "three-card-poker"},
-    "wild-twos": {"deck": "2C QS 9D QH KH AD", "rules": {"categories": PLAIN, "wild": ["2"]}},
-    "ace-low": {"deck": "AS 2H AD 2D KC 3C", "rules": {"categories": PLAIN, "ranks": ACE_LOW}},
-    "rounds": {"seed": 7, "rounds": 3},
-    "reshuffle": {"seed": 6, "rounds": 2, "reshuffle": True},
-}
-
-Events = list[dict[str, Any]]
-
-
-def _better_card(events: Events) -> None:
-    """Player 1's 3S becomes 7S, and the report and results are mended to match."""
-    events[6]["data"]["card"] = "7S"
-    report = (
-        events[8]["data"]["report"].replace("3S", "7S").replace("player 2 wins", "player 1 wins")
-    )
-    events[8]["data"].update(report=report.replace("7S (high card)", "7S (pair)"), winners=[1])
-    events[9]["data"].update(winners=[1], wins=[1, 0])
-
-
-FORGERIES: dict[str, Callable[[Events], object]] = {
-    "better-card": _better_card,
-    "other-seed": lambda events: events[1]["data"].update(seed="8"),
-    "other-winner": lambda events: events[8]["data"].update(winners=[1]),
-    "other-report": lambda events: events[8]["data"].update(report="Result: player 1 wins"),
-    "other-total": lambda events: events[9]["data"].update(wins=[5, 1]),
-    "unknown-type": lambda events: events[3].update(type="CardBurned"),
-    "absurd-players": lambda events: events[0]["data"].update(players=10**15),
-    "second-shuffle": lambda events: events.insert(4, dict(events[1])),
-    "no-ending": lambda events: events.pop(),
+DEALT: dict[str, dict[str, Any]] = {
+    "3-seed-7": {"seed": 7},
+    "3-muflis-named": {"rules": "muflis", "deck": "5C AS 3D AH 2H AD", "players": ["Zoë", "李"]},
+    "3-ak47": {"rules": "ak47", "deck": "AS QH 4D QS 9C JD"},
 }
 
 
-def _canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+def _sealed() -> MemoryTable:
+    """A bluff, a sideshow and a show, with a change of rules and a pause between them."""
+    table = MemoryTable("teen-patti", "Ann", "Bob", "cy", rounds=2)
+    table.deal()
+    table.ask(commands.ChangeRules(rules=load_rules("muflis")))
+    table.run("1 raise, 2 fold, 3 fold")
+    table.ask(commands.Pause())
+    table.deal()
+    table.ask(commands.Resume())
+    table.run("1 look, 2 look, 3 look, 2 bet, 3 sideshow, 2 accept, 1 show")
+    return table
 
 
-def forged(export: Path, change: Callable[[Events], object]) -> str:
-    """A one-game export with the change made and every hash recomputed."""
-    header, *events, _, _ = map(json.loads, export.read_text().splitlines())
-    change(events)
-    head = bytes(32)
-    for seq, event in enumerate(events, 1):
-        event["seq"] = seq
-        del event["hash"]
-        head = sha256(head + _canonical(event).encode()).digest()
-        event["hash"] = head.hex()
-    leaf = {"game": 1, "hash": head.hex(), "leaf": 0, "seq": len(events)}
-    root = sha256(f"\0{1} {len(events)} {head.hex()}".encode()).hexdigest()
-    lines = [header, *events, leaf, {"root": root, "size": 1}]
-    return "".join(f"{_canonical(line)}\n" for line in lines)
+def _all_in() -> MemoryTable:
+    """An all-in that is answered, and a purchase that does not count as winnings."""
+    table = MemoryTable("brag", "Ann", "Bob", chips=30, rounds=2)
+    table.deal()
+    table.run("1 raise, 2 bet")
+    table.run(f"{table.game()['chips'].index(0) + 1} buy")
+    table.deal()
+    table.run("2 look, 2 bet, 1 look, 1 fold")
+    return table
 
 
-def play_table(db: str, scratch: Path) -> None:
-    server = Server(db, scratch / "server.log", env={"THREECARD_KEY": str(scratch / "key.pem")})
-    try:
-        with Client(server.url) as client:
-            table = client.open_table(rounds=2).game
-        command = [THREECARD, "join", server.url, str(table), "--name"]
-        players = [subprocess.Popen([*command, name], cwd=scratch) for name in ("Ann", "Bob")]
-        assert [player.wait() for player in players] == [0, 0]
-    finally:
-        server.close()
+def _seats() -> MemoryTable:
+    """A withheld reveal, a return, sitting out, and each sort of removal but for misses."""
+    table = MemoryTable("brag", "Ann", "Bob", "cy", rounds=2, disclose="round")
+    table.run("1 commit, 2 commit, 3 commit, 2 reveal, 3 reveal, 1 leave, 2 fold, 1 return")
+    table.sit("cy", owns_name=True)
+    table.now += 300_000
+    table.run("1 sit-out, 4 commit")
+    table.sit("Dee")
+    table.run("5 commit, 4 reveal, 5 reveal")
+    table.ask(commands.Remove(player=4))
+    table.run("4 fold")
+    return table
+
+
+def _abandoned() -> MemoryTable:
+    table = MemoryTable("brag", "Ann", "Bob")
+    table.deal()
+    table.run("1 fold")
+    table.deal()
+    table.run("2 raise")
+    table.ask(commands.Abandon())
+    return table
+
+
+def _undisclosed() -> MemoryTable:
+    table = MemoryTable("brag", "Ann", "Bob", rounds=1)
+    table.deal()
+    table.run("1 show")
+    table.ask(commands.Expire(), lose_seed=True)
+    return table
+
+
+def _dealer() -> MemoryTable:
+    """The seat that loses is not a winner for having more chips than one that withheld."""
+    table = MemoryTable("three-card-poker", "Ann", "Bob", rounds=1)
+    for seat, ante in zip(table.seats, (10, 20), strict=True):
+        seat.commit(ante=ante, pair_plus=5)
+    table.run("1 reveal")
+    table.wait_out()
+    table.run("1 fold")
+    return table
+
+
+TABLES: dict[str, Callable[[], MemoryTable]] = {
+    f"3-{play.__name__.strip('_').replace('_', '-')}": play
+    for play in (_sealed, _all_in, _seats, _abandoned, _undisclosed, _dealer)
+}
 
 
 def record_games(scratch: Path) -> None:
-    for name in [*GAMES, "table"]:
+    for name, settings in DEALT.items():
         if not (path := FIXTURES / "games" / f"{name}.jsonl").exists():
-            with House(db := str(scratch / f"{name}.db")) as house:
-                house.new_game(**GAMES[name]) if name in GAMES else play_table(db, scratch)
+            with House(str(scratch / f"{name}.db"), key_file=scratch / "key.pem") as house:
+                house.new_game(**settings)
                 house.export(path)
-    for name, change in FORGERIES.items():
-        if not (path := FIXTURES / "forged" / f"{name}.jsonl").exists():
-            path.write_text(forged(FIXTURES / "games" / "seed-7.jsonl", change))
-
-
-def record_plays(scratch: Path) -> None:
-    for name in [*BY_BOTS, *AT_TABLES]:
+    for name, play in TABLES.items():
         if not (path := FIXTURES / "plays" / f"{name}.jsonl").exists():
-            with House(db := str(scratch / f"play-{name}.db")) as house:
-                if name in BY_BOTS:
-                    house.new_game(**BY_BOTS[name])
-                else:
-                    with shared_server(scratch, db=db) as server:
-                        AT_TABLES[name](server)
-                house.export(path)
+            (table := play()).disclose()
+            path.write_bytes(log_of(table).export())
 
 
 def record_stores(folder: Path, postgres: Postgres, scratch: Path) -> None:
@@ -129,39 +115,33 @@ def record_stores(folder: Path, postgres: Postgres, scratch: Path) -> None:
     folder.mkdir()
     with House(db := str(scratch / "store.db"), key_file=scratch / "key.pem") as house:
         house.new_games(5, seed=7)
-        for settings in BY_BOTS.values():
+        for settings in (*DEALT.values(), {"play": "teen-patti", "seed": 7, "rounds": 3}):
             house.new_game(**settings)
         with shared_server(scratch, db=db) as server:
-            for play in AT_TABLES.values():
-                play(server)
-        house.new_game(**GAMES["named-players"])
-        play_table(db, scratch)
+            table = PlayTable(server.http, "teen-patti", "Ann", "Bob", rounds=1)
+            table.deal()
+            table.run("1 look, 1 bet, 2 show")
         house.void(2, by="Floor", reason="Wrong table")
         (folder / "checkpoint.txt").write_text(house.checkpoint())
         (folder / "key.txt").write_text(f"{house.key()}\n")
         (folder / "receipt.jsonl").write_bytes(house.receipt(1))
         house.export(scratch / "store.jsonl")
     (folder / "sqlite.sql").write_text(dump(db))
-    with House(url := postgres.new_database()) as house:
+    with House(url := postgres.new_database(), key_file=scratch / "key.pem") as house:
         assert house.import_log(scratch / "store.jsonl").ok
     (folder / "postgres.sql").write_text(dump(url, postgres))
 
 
 def main(scratch: Path) -> None:
-    for kind in ("games", "plays", "forged", "stores"):
-        (FIXTURES / kind).mkdir(parents=True, exist_ok=True)
     record_games(scratch)
-    record_plays(scratch)
-    programs = find_programs()
-    assert programs, "Postgres is not installed."
-    postgres = Postgres(programs)
-    try:
-        if not (stores := FIXTURES / "stores" / REVISION).exists():
+    if not (stores := FIXTURES / "stores" / REVISION).exists():
+        programs = find_programs()
+        assert programs, "Postgres is not installed."
+        postgres = Postgres(programs)
+        try:
             record_stores(stores, postgres, scratch)
-        if not RECORDED.exists():
-            record_release(postgres, scratch)
-    finally:
-        postgres.destroy()
+        finally:
+            postgres.destroy()
 
 
 if __name__ == "__main__":

@@ -15,6 +15,9 @@ HIGH, TRIPLE = "high card", "three of a kind"
 SEED_7 = ("6D 7H 3S / 2S QC KC", [HIGH, HIGH], [2])
 EXPECTED = {
     "seed-7": [SEED_7],
+    "3-seed-7": [SEED_7],
+    "3-muflis-named": [("5C 3D 2H / AS AH AD", [HIGH, TRIPLE], [1])],
+    "3-ak47": [("AS 4D 9C / QH QS JD", [TRIPLE, "pair"], [1])],
     "secret-seed": [("KC 8C 3H / 5H JH 9C", [HIGH, HIGH], [1])],
     "named-players": [("9C 9S 2H / QH 4D 4C", ["pair", "pair"], [1])],
     "draw": [("KS 8D 3C / KH 8C 3S", [HIGH, HIGH], [1, 2])],
@@ -145,9 +148,10 @@ def test_up_to_shows_nothing_of_later_events_even_within_an_append(path):
     for seq, event in enumerate(events, 1):
         game, so_far = project(events, up_to=seq), [each["type"] for each in events[:seq]]
         assert (game.seq, game.head) == (seq, event["hash"])
-        assert len(game.rounds) == so_far.count("RoundScored")
+        assert len(game.rounds) - game.sealed == so_far.count("RoundScored")
+        assert len(game.rounds) == max(map(so_far.count, ("RoundScored", "RoundSettled")))
         assert len(game.seats) == so_far.count("PlayerJoined")
-        assert (game.status == "open") == ("GameEnded" not in so_far)
+        assert (game.status == "open") == {"GameEnded", "GameAbandoned"}.isdisjoint(so_far)
         assert game == project(events[:seq])
 
 

@@ -31,6 +31,33 @@ EXPECTED = {
     "brag-table": ([("QH 6C 9D / 4H 7D 10C / 8H 8D 7H", [80, 20], [-40, -40, 80])], [3]),
     # The dealer does not qualify, so the ante wins 10; the Pair Plus of 5 loses.
     "three-card-poker-table": ([("AH 10D 9S / 4S 7D QH / 4H 8C 10C", [], [5, -15])], [1]),
+    # Format 3. A bluff; then, under Muflis, jack high is lower than ace high and a pair.
+    "3-sealed": (
+        [
+            ("AC QS JD / 10C JS 4H / 5C JH KD", [50], [20, -10, -10]),
+            ("8S 7C 8H / 7D AC 2C / 10H 4D JS", [90], [-30, -30, 60]),
+        ],
+        [3],
+    ),
+    # Seat 2 must pay 20 to see the all-in. Seat 1 then buys 30 chips, and loses a boot.
+    "3-all-in": (
+        [("4S 7H 10D / 9C 9D 9H", [60], [-30, 30]), ("6C 2S 10D / 4C AH KS", [40], [-10, 10])],
+        [2],
+    ),
+    # The best hand withholds its reveal, and pays its boot to the worst.
+    "3-seats": (
+        [
+            ("9D KC 6C / 4D JH QC / 2H 5S 10H /  / ", [30], [-10, -10, 20, 0, 0]),
+            (" /  /  / 8C 6S 8D / AH JD 5H", [20], [0, 0, 0, -10, 10]),
+        ],
+        [3],
+    ),
+    # The second round's stakes go back.
+    "3-abandoned": ([("4S 7H 10D / 9C 9D 9H", [20], [-10, 10])], []),
+    # Both hands of the show are known, though the deck never is.
+    "3-undisclosed": ([("4S 7H 10D / 9C 9D 9H", [40], [-30, 30])], []),
+    # A fold and a withheld reveal lose every wager, and no one finishes ahead.
+    "3-dealer": ([("AH JS QH / 6S 3D 3C / 5H 8C KS", [], [-15, -25])], []),
 }
 PLAYS = sorted((FIXTURES / "plays").iterdir())
 recorded = pytest.mark.parametrize("path", PLAYS, ids=lambda path: path.stem)
@@ -87,7 +114,7 @@ def test_a_table_s_seats_and_scores_are_kept_by_key_and_a_void_takes_them_away(h
     assert house.void(1, by="Floor", reason="A dispute").status == "voided"
     assert [score.player for score in house.scoreboard()] == ["Zoë"]
     as_written = read_models()
-    for table in ("games", "seats", "game_plays", "seat_results", "key_standings"):
+    for table in TABLES[4:]:
         sql(db, f"DELETE FROM {table}")
     assert house.rebuild() == 2
     assert read_models() == as_written

@@ -123,8 +123,7 @@ def _when_due(game: TableState, command: commands.Expire, context: Context) -> E
 
 def _seat_to_give_up(game: TableState, name: str) -> int | None:
     """A person's earlier seat. What holds for it holds for them, on whatever device."""
-    people = [seat for seat in game.seats if seat.key or not seat.bot]
-    theirs = [seat for seat in people if game.texts.get((seat.joined, "name")) == name]
+    theirs = [seat for seat in game.seats if game.texts.get((seat.joined, "name")) == name]
     if not theirs:
         return None
     if (seat := theirs[-1]).barred:
