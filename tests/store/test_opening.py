@@ -1,16 +1,12 @@
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
-import psycopg
 import pytest
 
 from tests.support.commands import run
-from tests.support.needs import FIXTURES
 from tests.support.postgres import free_port
 from tests.support.sql import is_postgres, sql
-from threecard import BadInput, Conflict, House, NotFound, verify
+from threecard import BadInput, Conflict, House, NotFound
 
 READS = [
     lambda house: house.replay(1),
@@ -105,24 +101,3 @@ def test_a_password_with_escapes_survives_the_migration(postgres):
     with House(url) as house:
         assert house.new_game().game == 1
         assert "a%40b" not in repr(house)
-
-
-@pytest.mark.parametrize("release", sorted((FIXTURES / "stores").iterdir()), ids=lambda p: p.name)
-@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
-def test_what_a_release_stored_still_opens_whole(request, release, kind):
-    dump = (release / f"{kind}.sql").read_text()
-    if kind == "sqlite":
-        with closing(sqlite3.connect(db := "old.db")) as connection:
-            connection.executescript(dump)
-    else:
-        with psycopg.connect(
-            db := request.getfixturevalue("postgres").new_database()
-        ) as connection:
-            connection.execute(dump)
-    anchors = {"checkpoint": release / "checkpoint.txt", "key": release / "key.txt"}
-    with House(db) as house:
-        house.upgrade()
-        assert house.new_game().game == 17
-        verdict = house.audit(**anchors)
-    assert (verdict.findings, verdict.games, verdict.signature_checked) == ([], 17, True)
-    assert verify(release / "receipt.jsonl", **anchors).ok

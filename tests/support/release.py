@@ -1,4 +1,4 @@
-"""The first release: its code, and what it stored and answered."""
+"""Stores as SQL dumps, and what the releases stored."""
 
 import sqlite3
 import subprocess
@@ -8,25 +8,11 @@ import psycopg
 from cryptography.hazmat.primitives import serialization
 
 from tests.support.forger import Key
-from tests.support.needs import FIXTURES, ROOT
+from tests.support.needs import FIXTURES
 from tests.support.sql import is_postgres
 
-COMMIT = "9364c80"
+# For each release and database: a dump with tables in mid-round, and what its commands printed.
 RECORDED = FIXTURES / "release"
-# So long that the recorded table, which is open, never meets its deadline.
-FOR_EVER = 2**31 - 1
-FLAGS = ("--rate-limit", 0, "--table-timeout", FOR_EVER)
-
-
-def unpack(folder):
-    """Settings under which `threecard` is the released code, or None without git's history."""
-    command = ["git", "archive", COMMIT, "threecard", "migrations"]
-    try:
-        archive = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, timeout=60)
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True, timeout=60)
-    return {"PYTHONPATH": str(folder)}
 
 
 def write_signing_key(path):
@@ -56,16 +42,3 @@ def restore(db, script):
     else:
         with closing(sqlite3.connect(db)) as connection:
             connection.executescript(f"{script}PRAGMA journal_mode = WAL;")
-
-
-def exchange(http, request):
-    """Send a request as it is recorded, and give its answer in the same form."""
-    response = http.request(**request)
-    media_type = response.headers["content-type"]
-    is_json = media_type in ("application/json", "application/problem+json")
-    kept = ("content-type", "content-disposition", "link", "www-authenticate")
-    return {
-        "status": response.status_code,
-        "headers": {name: response.headers[name] for name in kept if name in response.headers},
-        "body": response.json() if is_json else response.text,
-    }
