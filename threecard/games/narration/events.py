@@ -43,7 +43,7 @@ _SAYS = {
 _REMOVALS = {
     "misses": "{name} is removed, after three missed deadlines in a row.",
     "absence": "The house says that {name} has long been idle, and gives the seat to a newcomer.",
-    "moved": "The house says that {name} has moved to another device, and takes a new seat.",
+    "moved": "The house says that {name} has moved to another device, and to a new seat.",
     "host": "{name} is removed by the host.",
 }
 _REFUSALS = {
@@ -190,6 +190,8 @@ class Teller:
                 step = self._step(data["action"], player)
             case "PlayerLeft":
                 step = self._step("leave", player)
+            case "PlayerRemoved":
+                self._step("leave", player)  # Its missed deadline has told of the fold.
             case "SideshowSettled":
                 step = self._step("lose", data["loser"])
             case "DeadlineMissed" if seats := data["waiting_for"]:
@@ -333,7 +335,7 @@ def _difference(
                 return f"the record's report says {quoted(ours or '')}, not {quoted(theirs or '')}"
     said = _in_words(game, found_kind, data, seats)[:-1]
     if said == should:
-        return f'the details of "{said}" are not those that follow from the play'
+        return f'the record says "{said}", but its details do not follow from the play'
     return f'the record says "{said}", where "{should}" is due'
 
 

@@ -2,7 +2,7 @@
 // unless the game is damaged.
 
 import { button, element, fill } from "../lib/dom.js";
-import { eventInWords } from "./story.js";
+import { eventInWords } from "../narration/events.js";
 
 // A game may have 200,000 events, so the list holds only those near the one that is shown.
 const LISTED = 200;
@@ -11,14 +11,14 @@ export class EventList {
   node = element("ol", { class: "events" });
   #listedFrom = null;
   #events;
-  #game;
+  #account;
   #damage;
   #choose;
 
-  constructor(events, game, damage, choose) {
+  constructor(events, account, damage, choose) {
     // A gap gets a row of its own, so that its untouched neighbour is not blamed.
     this.#events = damage?.missing ? events.toSpliced(damage.seq - 1, 0, null) : events;
-    [this.#game, this.#damage, this.#choose] = [game, damage, choose];
+    [this.#account, this.#damage, this.#choose] = [account, damage, choose];
   }
 
   get length() {
@@ -36,7 +36,11 @@ export class EventList {
   #entry(place) {
     const event = this.eventAt(place);
     const seq = Number.isInteger(event?.seq) ? event.seq : place;
-    return { seq, event, words: event ? eventInWords(event, this.#game) : "Missing from the log" };
+    return {
+      seq,
+      event,
+      words: event ? eventInWords(event, this.#account) : "Missing from the log",
+    };
   }
 
   /** Marks a place as the current one, and gives its {seq, event, words}. */
