@@ -206,6 +206,7 @@ def test_the_public_names_are_these_and_all_exist():
         *("Unavailable", "CheckFailed", "Round", "Batch", "Replay", "GameSummary", "Score"),
         *("EventLine", "Stats", "Seat"),
         *("SeatView", "Situation", "Erasure", "FeedEntry", "PlayedHand", "stats", "project"),
+        *("simulate", "BotResult", "sensible_bot"),
     }
     assert all(getattr(threecard, name).__name__ == name for name in threecard.__all__)
 
