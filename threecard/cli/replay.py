@@ -73,7 +73,7 @@ def _story(replayed: "Replayed", only: int | None) -> "Story | None":
 
     zone, verdict = options.chosen_zone(), replayed.verdict
     if verdict.findings or not verdict.game:
-        return story_of_damaged(replayed.rows, getattr(replayed, "texts", ()), zone, verdict.findings)
+        return story_of_damaged(replayed.rows, replayed.texts, zone, verdict.findings)
     story = Story(verdict.game, replayed.rows, zone)
     if only is not None:
         story.require_round(only)
@@ -94,7 +94,7 @@ def _write_page(
     from threecard.cli import reports
     from threecard.cli.story import Story
     from threecard.errors import Unavailable
-    from threecard.ledger.carried import link_to
+    from threecard.ledger.evidence import link_to
 
     key = link = None
     with reports.page_at(path) as fill:

@@ -58,7 +58,7 @@ def stats(file: str | None, html: str | None, as_json: bool) -> None:
     result = _count(file) if html is None else _count_onto_page(file, html)
     if html != "-":
         output.say_json(result) if as_json else _say(result)
-    sys.exit(0 if result.ok else 1)
+    sys.exit(result.exit_code)
 
 
 def _count(file: str | None, on_counts: "OnCounts | None" = None) -> "Stats":
@@ -105,6 +105,8 @@ def _say(stats: "Stats") -> None:
 
 
 def _coverage(stats: "Stats") -> Iterator[str]:
+    from threecard.audit.verdict import withheld_in_words
+
     yield (
         f"Tested {counted(stats.games, 'game')} with secret seeds, and left out "
         f"{stats.chosen_decks_left_out:,} with chosen decks."
@@ -115,6 +117,10 @@ def _coverage(stats: "Stats") -> Iterator[str]:
     if stats.damaged:
         games = counted(stats.damaged, "damaged or missing game")
         yield f"Could not read {games}. `threecard audit` or `verify` shows the damage."
+    if stats.withheld_reveals:
+        yield withheld_in_words(stats.withheld_reveals)
+    if stats.undisclosed_tables:
+        yield f"{counted(stats.undisclosed_tables, 'table')} ended without disclosing every deck."
     if stats.lost_seeds:
         yield f"The house says that it lost its seed at {counted(stats.lost_seeds, 'table')}."
 
@@ -184,11 +190,11 @@ def _lapses(lapses: "list[Lapses]", who: _Who) -> _Section:
         )
     return _Section(
         "Rounds that a player did not see through",
-        ["player", "timed out", "left", "called off", "games", "result"],
+        ["player", "timed out", "left", "withheld", "called off", "games", "result"],
         [
             (
                 who(each.player, each.key) + (f", seat {each.seat}" if each.seat else ""),
-                *(_thrown(each.timeouts), _thrown(each.leavings), each.called_off),
+                *(_thrown(each.timeouts), _thrown(each.leavings), each.withheld, each.called_off),
                 _numbers(each.games),
                 "suspicious" if each.suspicious else "fine",
             )

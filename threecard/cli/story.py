@@ -392,7 +392,3 @@ def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     for row in rows:
         cells = (cell + " " * (n - cell_len(cell)) for cell, n in zip(row, widths, strict=True))
         yield "  " + "  ".join(filter(None, cells)).rstrip()
-
-
-def story_in(check, zone):
-    return check.verdict.game and Story(check.verdict.game, check.rows, zone)

@@ -215,13 +215,3 @@ def finish_with(verdict: Verdict, as_json: bool, verbose: bool, subject: str = "
         say_outcome(subject or subject_of(verdict), verdict, verbose)
     if not verdict.ok:
         sys.exit(verdict.exit_code)
-
-
-def exit_code(findings):
-    return Verdict(ok=not findings, findings=findings).exit_code
-
-
-if not hasattr(Verdict, "exit_code"):
-    Verdict.unverified, Verdict.sealed_rounds, Verdict.undisclosed_tables = False, 0, 0
-    Verdict.withheld_reveals = {}
-    Verdict.exit_code = property(lambda verdict: int(not verdict.ok))

@@ -1,1 +1,0 @@
-from threecard.cli.reports import page_at as page_at
