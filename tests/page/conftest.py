@@ -44,7 +44,8 @@ def browser():
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    with shared_server(folder, "--rate-limit", 0, "--allow-host", FAR_HOST) as server:
+    flags = "--rate-limit", 0, "--allow-host", FAR_HOST, "--public"
+    with shared_server(folder, *flags) as server:
         yield server
 
 

@@ -5,7 +5,7 @@ import shutil
 from tests.support.browsing import TICK_QUICK_PLAY
 from tests.support.firefox import firefox
 from tests.support.needs import lacking
-from tests.support.tables import answer, eventually
+from tests.support.tables import OPERATOR, answer, eventually
 
 
 def test_a_signed_round_of_teen_patti_is_played_and_checked(site, tmp_path):
@@ -16,10 +16,11 @@ def test_a_signed_round_of_teen_patti_is_played_and_checked(site, tmp_path):
         for label in ("Play against bots", "Deal", "Look"):
             guest.press(label)
         eventually(lambda: "You hold" in guest.texts(".advice")[0])
-        guest.press("Fold")
-        eventually(lambda: guest.texts(".checks em") == ["passed"] * 6, 120)
-        assert guest.texts("[role=alert]:not(:empty)") == []
         number = guest.call("GetCurrentURL").rpartition("/")[2]
+        answer(site.http.post(f"/api/games/{number}/close", json={}, headers=OPERATOR))
+        guest.press("Fold")
+        eventually(lambda: guest.texts(".checks em") == ["passed"] * 7, 120)
+        assert guest.texts("[role=alert]:not(:empty)") == []
     game = answer(site.http.get(f"/api/games/{number}/replay"))
     assert game["ok"] and len(game["rounds"]) == 1
-    assert all(seat["key"] for seat in game["seats"])
+    assert game["seats"][0]["key"]

@@ -1,13 +1,22 @@
 """The games with decisions, played through the page in Chromium against a real server."""
 
 import re
+import sqlite3
+from base64 import b64decode
+from contextlib import closing
+from itertools import count
+from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from playwright.sync_api import expect
 
-from tests.support.betting_tables import BettingTable, choices, choose, play_out_the_round
-from tests.support.browsing import FAR_HOST, PHONE, spoken
-from tests.support.tables import answer
+from tests.support.betting_tables import BettingTable
+from tests.support.browsing import PHONE, TOUCH, spoken
+from tests.support.tables import RANKS, answer, commitment, shuffled
 
 
 def replay_of(site, visitor):
@@ -18,60 +27,49 @@ def cards_at(visitor, seat):
     return visitor.seat(seat).locator(".card")
 
 
-def all_is_in_view(visitor):
-    boxes = visitor.page.evaluate(
-        """[...document.querySelectorAll(".seat .hand, .caption, .moves")].map((node) => {
-            const { x, y, width, height } = node.getBoundingClientRect();
-            const met = document.elementFromPoint(x + width / 2, y + height - 6);
-            return node.contains(met) && x >= 0 && y >= 0 && x + width <= innerWidth;
-        })"""
-    )
-    assert boxes and all(boxes) and visitor.page.evaluate("scrollY") == 0
-
-
-def test_teen_patti_against_signing_bots_is_two_clicks_away_on_a_phone(site, visit):
-    guest = visit(viewport=PHONE)
+def test_teen_patti_against_bots_is_two_taps_away_on_a_phone(site, visit):
+    guest = visit(**TOUCH)
     expect(guest.button("Play against bots")).to_be_in_viewport(ratio=1)
-    guest.press("Play against bots")
-    guest.press("Deal")
+    guest.button("Play against bots").tap()
+    guest.button("Deal").tap()
     guest.sees("Pot 40")
     expect(guest.page.locator(".seat .back")).to_have_count(12)
-    expect(choices(guest)).to_have_text(["Look", "Fold", "Bet 10", "Raise 20"])
+    expect(guest.choices).to_have_text(["Look", "Fold", "Bet 10", "Raise 20"])
     expect(guest.page.get_by_role("timer")).to_contain_text("Then you fold and sit out.")
 
-    choose(guest, "Look")
-    expect(choices(guest)).to_have_text(["Fold", "Bet 20", "Raise 40"])
+    guest.choose("Look")
+    expect(guest.choices).to_have_text(["Fold", "Bet 20", "Raise 40"])
     expect(guest.page.locator(".advice")).to_contain_text(re.compile(r"beats about \d+% of hands"))
     told = guest.hands()
-    play_out_the_round(guest, lambda: all_is_in_view(guest))
+    guest.confirm("End the table")
+    guest.page.evaluate("scrollTo(0, 0)")
+    guest.play_out_the_round(guest.has_the_table_in_view)
+    guest.sees("This browser has checked the round’s deck, and found no fault.")
 
     game = replay_of(site, guest)
     assert game["ok"] and game["play"] == "teen-patti"
     assert told == [list(map(spoken, game["rounds"][0]["hands"][0])), [], [], []]
     assert [seat["bot"] for seat in game["seats"]] == [False, True, True, True]
-    assert len({seat["key"] for seat in game["seats"]} - {None}) == 4
+    assert [bool(seat["key"]) for seat in game["seats"]] == [True, False, False, False]
     for seat, chips in enumerate(game["chips"], 1):
         expect(guest.seat(seat).locator(".score")).to_have_text(f"{chips:,}")
-    guest.has_checks(*["passed"] * 6)
+    guest.has_checks(*["passed"] * 7)
     guest.is_not_warned()
 
 
 @pytest.mark.parametrize(
-    ("title", "rules", "play"),
+    ("rules", "play"),
     [
-        ("Brag", "muflis", "brag"),
-        ("Three Card Poker", None, "three-card-poker"),
-        ("Showdown", "flush", "showdown"),
+        ("muflis", "brag"),
+        (None, "three-card-poker"),
+        ("flush", "showdown"),
     ],
 )
-def test_each_other_play_against_five_bots_fits_a_phone(site, visit, title, rules, play):
-    guest = visit(viewport=PHONE)
-    guest.page.get_by_role("radio", name=title).check()
-    guest.type("Seats", 6)
-    guest.type("Rounds", 1)
-    if rules:
-        guest.page.get_by_label("Rules").select_option(rules)
-    guest.press("Play against bots")
+def test_each_other_play_against_five_bots_fits_a_phone(site, visit, rules, play):
+    guest = visit("nowhere", viewport=PHONE)
+    table = BettingTable(site.http, play=play, players=6, **{"rules": rules} if rules else {})
+    guest.host(table).sit("Ann")
+    table.host("bots", count=5)
     if not rules:
         guest.type("Ante", 501)
         guest.press("Deal")
@@ -79,9 +77,9 @@ def test_each_other_play_against_five_bots_fits_a_phone(site, visit, title, rule
         guest.type("Ante", 25)
         guest.type("Pair Plus", 5)
     guest.press("Deal")
-    play_out_the_round(guest, lambda: all_is_in_view(guest))
+    guest.play_out_the_round(guest.has_the_table_in_view)
     guest.sees("The game is over.")
-    all_is_in_view(guest)
+    guest.has_the_table_in_view()
 
     game = replay_of(site, guest)
     (result,) = game["rounds"]
@@ -104,21 +102,23 @@ def test_a_sideshow_shows_the_two_hands_to_those_two_alone(site, visit):
     table.seat("Bob")
     table.seat("Cy")
     table.deal(ann)
-    choose(ann, "Look")
-    choose(ann, "Bet 20")
-    watcher.sees("Ann bet 20. Bob to play.")
+    ann.choose("Look")
+    ann.choose("Bet 20")
+    watcher.sees("Bob to play.")
     expect(watcher.seat(2)).to_contain_text("unsigned")
     table.act("Bob", "look")
     table.act("Cy", "look")
     table.act("Bob", "sideshow")
 
-    ann.sees("Bob paid 20 to ask you for a sideshow. Your turn.")
-    expect(choices(ann)).to_have_text(["Refuse", "Accept"])
+    expect(ann.page.locator(".status")).to_have_text(
+        re.compile("Bob .*you for a sideshow.* Your turn.")
+    )
+    expect(ann.choices).to_have_text(["Refuse", "Accept"])
     expect(ann.page.get_by_role("timer")).to_contain_text("Then you refuse")
-    choose(ann, "Accept")
+    ann.choose("Accept")
     expect(cards_at(ann, 2)).to_have_count(3)
     assert ann.hands()[1:] == [list(map(spoken, table.hand_of("Bob"))), []]
-    watcher.sees("lost on comparing hands. Cy to play.")
+    expect(watcher.page.locator(".status")).to_have_text(re.compile("los.*Cy to play."))
     assert watcher.hands() == [[], [], []]
 
 
@@ -128,183 +128,105 @@ def test_a_short_stack_goes_all_in_and_plays_for_the_first_pot(site, visit):
     table.seat("Bob")
     table.seat("Cy")
     table.deal(ann)
-    choose(ann, "Look")
-    choose(ann, "Bet 15 all in")
+    ann.choose("Look")
+    ann.choose("Bet 15 all in")
     expect(ann.seat(1)).to_contain_text("all in")
     table.act("Bob", "bet")
-    ann.sees("In 2 pots: 45 + 10")
+    ann.sees("You are all in.")
+    ann.sees("Pot 55")
 
 
-def test_a_player_who_misses_the_deal_sits_out_and_comes_back(site, visit):
-    table = BettingTable(site.http, "Bob", "Cy", players=3, timeout=1, rounds=5)
-    ann = visit(f"table/{table.id}").sit("Ann")
-    table.commit_all()
-    ann.sees("Called off")  # Bob and Cy never reveal.
-    ann.sees("You are sitting out.")
-    ann.press("Deal")
-    ann.sees("Waiting for Bob and Cy to press Deal.")
-    expect(ann.page.get_by_role("timer")).to_contain_text("Then the table closes.")
-    assert table.game()["seats"][2]["state"] == "committed"
-    ann.is_not_warned()
+def test_unshown_hands_stay_face_down_until_the_table_ends_and_a_greyed_show_says_why(betting):
+    table, ann = betting
+    ann.choose("Look")
+    ann.sees("No show: Bob is blind.")
+    expect(ann.button("Show")).to_be_disabled()
+    ann.press("Sit out")
+    ann.choose("Fold")
+    ann.sees("Bob wins")
+    expect(ann.seat(2).locator(".back")).to_have_count(3)
+    expect(cards_at(ann, 1)).to_have_count(3)
+    assert table.game()["rounds"][0]["hands"] == [None, None]
+
+    table.host("close")
+    ann.sees("This browser has checked the round’s deck, and found no fault.")
+    assert ann.hands() == [list(map(spoken, hand)) for hand in table.game()["rounds"][0]["hands"]]
+    ann.sees("They are the cards that the disclosed decks give, up to round 1.")
 
 
-def test_an_invitation_travels_in_the_link_and_a_name_keeps_its_key(site, visit):
-    ann = visit()
-    ann.type("Your name", "Ann")
-    ann.page.get_by_label("Only people with my link may sit").check()
-    ann.press("Open a table for friends")
-    ann.sees("Waiting for 1 more player.")
-    first = ann.game_id
-    bob = visit(f"table/{first}")
-    bob.sees("A seat here needs the link")
-    expect(bob.button("Take a seat")).to_be_hidden()
-    bob.page.goto(ann.page.get_by_label("Link to share").input_value())
-    bob.sit("Bob")
-
-    ann.page.once("dialog", lambda dialog: dialog.accept())
-    ann.press("Leave the table")
-    bob.sees("Waiting for 1 more player.")
-    other = BettingTable(site.http)
-    ann.go(f"table/{other.id}").sit("Ann")
-    before = answer(site.http.get(f"/api/games/{first}"))["seats"]
-    assert before[0]["state"] == "left"
-    assert other.game()["seats"][0]["key"] == before[0]["key"] != before[1]["key"]
+def house_seed(site, table):
+    """A test has the store and the house's key, so it can unseal what no player can."""
+    key = load_pem_private_key(Path(site.key_env["THREECARD_KEY"]).read_bytes(), None)
+    derived = HKDF(SHA256(), 32, None, b"threecard house seeds").derive(key.private_bytes_raw())
+    with closing(sqlite3.connect(site.db)) as store:
+        [(kept,)] = store.execute("SELECT seed FROM sealed_seeds WHERE game_id = ?", [table.id])
+    sealed = b64decode(kept.removeprefix("sealed:"))
+    return AESGCM(derived).decrypt(sealed[:12], sealed[12:], None).hex()
 
 
-def test_seats_are_taken_once_while_the_table_is_open_in_two_tabs(site, visit):
-    table = BettingTable(site.http, players=3)
-    ann = visit(f"table/{table.id}")
-    tabs = [ann.page, ann.context.new_page()]
-    ann.page = tabs[1]
-    ann.go(f"table/{table.id}").sit("Ann")
-    ann.page = tabs[0]
-    ann.region("Your move").get_by_role("button", name="Fill the seats with bots").click()
-    ann.press("Deal")
-    for ann.page in tabs:
-        ann.sees("Your turn.")
-        ann.is_not_warned()
-    assert table.game()["names"] == ["Ann", "Bot 2", "Bot 3"]
-    assert ann.posts.count("seats") == 3
+def rig_the_deal(site, table, visitor, is_wanted):
+    """Plant the seed that gives the lone player and the dealer the hands that are wanted."""
+    house = house_seed(site, table)
+    for seed in map(commitment, map(str, count())):
+        deck = shuffled(house, seed)
+        if is_wanted(deck[0:6:2], deck[1:6:2]):
+            place = f"threecard/table/{table.id}/seed/{table.game()['round']}/{commitment(seed)}"
+            return visitor.page.evaluate(
+                "(it) => localStorage.setItem(...it)", [place, f'"{seed}"']
+            )
 
 
-def test_on_plain_http_the_seat_is_unsigned_says_so_and_still_plays(site, visit):
-    guest = visit(url=f"http://{FAR_HOST}:{site.port}")
-    assert guest.page.evaluate("crypto.subtle") is None
-    guest.type("Seats", 2)
-    guest.press("Play against bots")
-    guest.press("Deal")
-    expect(guest.seat(1)).to_contain_text("unsigned")
-    guest.sees("Your seat is unsigned")
-    choose(guest, "Look")
-    guest.sees("You hold")
-    play_out_the_round(guest)
-    guest.has_checks("passed", "passed", "passed", "passed", "not run", "passed")
-    guest.is_not_warned()
-    guest.stop_the_clock().press("Copy")  # It says so only for a moment.
-    guest.sees("Copied.")
+def kind_of(hand):
+    low, middle, high = sorted(RANKS.index(card[:-1]) for card in hand)
+    is_flush = len({card[-1] for card in hand}) == 1
+    is_straight = (middle - low, high - middle) == (1, 1) or (low, middle, high) == (0, 1, 12)
+    if is_flush or is_straight:
+        return "straight flush" if is_flush and is_straight else "other"
+    if low == high:
+        return "three of a kind"
+    return "below queen" if low < middle < high < RANKS.index("Q") else "other"
 
 
-def test_a_watcher_is_given_time_for_each_round_of_a_quick_game(site, visit):
-    table = BettingTable(site.http, "Ann", "Bob", play="showdown", rounds=3)
-    watcher = visit("nowhere", quick=False).stop_the_clock().go(f"table/{table.id}")
-    watcher.sees("You are watching.")
-    for _ in range(3):
-        table.deal()
-    watcher.sees("Catching up")
-    game = table.game()
-    watcher.sees_round(game, 1)
-    watcher.page.clock.run_for(2500)
-    watcher.sees_round(game, 1)
-    watcher.page.clock.run_for(1000)
-    watcher.sees_round(game, 2)
-    watcher.press("Skip to now")
-    watcher.sees_round(game, 3)
+def test_pair_plus_pays_its_two_top_prizes_and_a_loss_is_told_by_wager(site, visit):
+    table = BettingTable(site.http, play="three-card-poker", players=1, rounds=3)
+    solo = visit(f"table/{table.id}", quick=False).sit("Solo")
+    # The dealer never qualifies, so the ante of 10 wins and the play is returned.
+    rounds = [
+        ("straight flush", 5, 10 + 5 * 10 + 40 * 5, "Pair Plus wins 200"),
+        ("three of a kind", 5, 10 + 4 * 10 + 30 * 5, "Pair Plus wins 150"),
+        ("below queen", 500, 10 - 500, "Pair Plus loses 500"),
+    ]
+    chips = 1000
+    for kind, pair_plus, gain, words in rounds:
+        solo.type("Pair Plus", pair_plus)
+        rig_the_deal(
+            site,
+            table,
+            solo,
+            lambda *hands, kind=kind: list(map(kind_of, hands)) == [kind, "below queen"],
+        )
+        solo.press("Deal")
+        solo.choose("Play 10")
+        chips += gain
+        expect(solo.seat(1).locator(".score")).to_have_text(f"{chips:,}")
+        expect(solo.page.locator(".caption")).to_contain_text(words)
+    assert table.game()["chips"] == [chips] == [950]
+    expect(solo.page.locator(".caption")).not_to_contain_text("wins the game")
+    expect(solo.page.locator(".champion, .winner")).to_have_count(0)
 
 
-def test_blank_and_right_to_left_names_work_and_a_lost_race_is_explained(site, visit):
-    table = BettingTable(site.http, "Guest", "דוד!", players=4)
-    guest = visit(f"table/{table.id}")
-    late = visit("nowhere").stop_the_clock().go(f"table/{table.id}")
-    expect(late.button("Take a seat")).to_be_visible()
-    expect(late.button("Fill the seats with bots").first).to_be_hidden()
-    guest.press("Take a seat")
-    expect(guest.seat(3)).to_contain_text("Guest 2")
-    guest.press("Deal")
-    guest.sees("Waiting for Guest and \u2068דוד!\u2069 to press Deal.")
-
-    def lose_the_race(route):
-        table.seat("Quick")
-        route.continue_()
-
-    late.page.route("**/seats", lose_the_race)
-    late.press("Take a seat")
-    late.is_warned("Someone else took the last seat first.")
-    late.page.clock.fast_forward(10_000)
-    late.is_not_warned()
-
-
-def test_leaving_in_mid_round_is_warned_of_and_cleared_data_is_explained(site, visit):
-    table = BettingTable(site.http, "Bob")
-    ann = visit(f"table/{table.id}").sit("Ann")
-    table.deal(ann)
-    expect(choices(ann)).to_have_text(["Look"])
-    asked = []
-    ann.page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
-    ann.page.get_by_role("link", name="Lobby").click()
-    assert "This page is making moves in round 1" in ann.waits_for(lambda: asked)[0]
-    assert ann.game_id == table.id
-
-    choices(ann).evaluate("(look) => { localStorage.clear(); look.click(); }")
-    ann.is_warned("This site’s data was cleared")
-    ann.sees("You are watching.")
-
-
-BOTS_DECISIONS = """async () => {
-    const { potAction } = await import("./static/play/bots.js");
-    const seen = new Map([["fold", 0], ["bet", 20], ["raise", 40], ["show", 20]]);
-    const asked = new Map([["accept", 0], ["refuse", 0]]);
-    const usual = { rivals: 1, seenRivals: 1, bets: 1, raises: 0, pot: 60, chips: 970, luck: 0.3 };
-    return [
-        potAction(seen, { ...usual, share: 0.99 }),
-        potAction(seen, { ...usual, share: 0.6 }),
-        potAction(seen, { ...usual, share: 0.1 }),
-        potAction(seen, { ...usual, share: 0.6, raises: 3, bets: 2 }),
-        potAction(seen, { ...usual, share: 0.6, raises: 3, bets: 2, seenRivals: 0 }),
-        potAction(asked, { ...usual, share: 0.9 }),
-        potAction(asked, { ...usual, share: 0.2 }),
-        potAction(new Map([["look", 0], ...seen]), { ...usual, share: null, raises: 1 }),
-    ];
-}"""
-
-
-def test_a_bot_backs_good_cards_and_gives_up_bad_ones(visit):
-    actions = visit().page.evaluate(BOTS_DECISIONS)
-    assert actions == ["raise", "show", "fold", "fold", "show", "accept", "refuse", "look"]
-
-
-HANDS_IN_WORDS = """async ([presets, duels]) => {
+WEIGH = """async ([presets, hands]) => {
     const { Strength } = await import("./static/play/strength.js");
-    const { comparisonInWords } = await import("./static/draw/hands.js");
-    return duels.map(([name, ...hands]) => {
+    return hands.map(([name, hand]) => {
         const rules = presets.find((each) => each.name === name);
-        const strength = new Strength({ rules, hand_size: 3, decks: 1, jokers: 0 });
-        const judged = hands.map((hand) => strength.judge(hand.split(" ")));
-        return [comparisonInWords(judged, rules), strength.shareBeaten(judged[0])];
+        const strength = new Strength({ hand_size: 3, decks: 1, jokers: 0 }, rules);
+        return strength.shareBeaten(strength.judge(hand.split(" ")));
     });
 }"""
 
 
-def test_a_hand_is_explained_and_weighed(site, visit):
-    duels = {
-        ("teen-patti", "2C 2D 3H", "AS KS JD"): "a pair of 2s beats ace high",
-        ("muflis", "AS KS JD", "2C 2D 3H"): "lowest wins: ace high beats a pair of 2s",
-        ("teen-patti", "AC 2D 3H", "KS QS JD"): "a straight (A-2-3) beats a straight (J-Q-K)",
-        ("brag", "AC AD AH", "3C 3D JK"): "three 3s beat three aces",
-        ("basic", "9C 9D 4H", "9S 9H QD"): "a pair of 9s against the same; then queen beats 4",
-        ("basic", "KC 9D 4H", "KS 9H 4D"): "king high ties, as suits never count",
-    }
-    presets = answer(site.http.get("/api/rules"))
-    found = visit().page.evaluate(HANDS_IN_WORDS, [presets, list(map(list, duels))])
-    assert [words for words, _ in found] == list(duels.values())
+def test_a_hand_is_weighed_under_the_tables_rules(site, visit):
+    hands = [["teen-patti", "2C 2D 3H"], ["muflis", "AS KS JD"]]
+    shares = visit("nowhere").page.evaluate(WEIGH, [answer(site.http.get("/api/rules")), hands])
     # Of 22,100 hands, 16,440 are high cards. The estimate's standard error is 0.007.
-    assert [share for _, share in found[:2]] == pytest.approx([0.744, 0.256], abs=0.05)
+    assert shares == pytest.approx([0.744, 0.256], abs=0.05)

@@ -2,26 +2,35 @@
 
 import secrets
 
-from playwright.sync_api import expect
-
 from tests.support.tables import answer, bearer, commitment, eventually
 
 
 class BettingTable:
     def __init__(self, http, *names, play="teen-patti", **settings):
-        self.http, self.play = http, play
-        self.id = answer(http.post("/api/tables", json={"play": play} | settings), 201)["game"]
+        self.http = http
+        opened = answer(http.post("/api/tables", json={"play": play} | settings), 201)
+        self.id, self.host_token = opened["game"], opened["host_token"]
         self.path = f"/api/games/{self.id}"
         self.tokens = {}
         for name in names:
             self.seat(name)
 
     def seat(self, name):
-        seat = self.http.post(f"{self.path}/seats", json={"name": name, "play": self.play})
+        seat = self.http.post(f"{self.path}/seats", json={"name": name})
         self.tokens[name] = answer(seat, 201)["token"]
 
     def game(self):
         return answer(self.http.get(self.path))
+
+    def events(self):
+        return answer(self.http.get(f"{self.path}/events"))
+
+    def data_of(self, kind):
+        return [event["data"] for event in self.events() if event["type"] == kind]
+
+    def host(self, route, **body):
+        headers = bearer(self.host_token)
+        return answer(self.http.post(f"{self.path}/{route}", json=body, headers=headers))
 
     def move(self, name, route, **body):
         body["round"] = self.game()["round"]
@@ -36,43 +45,18 @@ class BettingTable:
         for name, seed in self.seeds.items():
             self.move(name, "commit", commitment=commitment(seed))
 
-    def deal(self, visitor=None):
-        """Everyone commits and reveals, the visitor by pressing Deal."""
-        self.commit_all()
-        if visitor:
-            visitor.press("Deal")
-            eventually(lambda: self.game()["phase"] == "reveal")
+    def reveal_all(self):
+        eventually(lambda: self.game()["phase"] == "reveal")
         for name, seed in self.seeds.items():
             self.move(name, "reveal", seed=seed)
 
+    def deal(self, visitor=None):
+        """Everyone commits and reveals: the visitor by pressing Deal, or else by being in."""
+        self.commit_all()
+        if visitor:
+            visitor.press("Deal")
+        self.reveal_all()
+        eventually(lambda: self.game()["phase"] != "reveal")
+
     def hand_of(self, name):
         return answer(self.http.get(f"{self.path}/seat", headers=bearer(self.tokens[name])))["hand"]
-
-
-def choices(visitor):
-    """The buttons for the actions that may be taken just now."""
-    return visitor.page.locator("button.action:visible:not([aria-disabled], [aria-busy])")
-
-
-def choose(visitor, action):
-    choices(visitor).filter(has_text=action).click()
-
-
-def play_out_the_round(visitor, look_around=lambda: None):
-    """Looks, and stays in to the end by the quickest way."""
-    over = visitor.page.locator(".felt.scored")
-    while True:
-        expect(choices(visitor).or_(over).first).to_be_visible()
-        look_around()
-        if over.count():
-            return
-        # The choices change as others move, so they are read and pressed in one step.
-        visitor.page.evaluate(
-            """() => {
-                const open = [...document.querySelectorAll(
-                    "button.action:not([hidden], [aria-disabled], [aria-busy])")];
-                const named = (name) => open.find((each) => each.textContent.startsWith(name));
-                const liked = ["Look", "Show", "Accept", "Play", "Raise", "Bet"];
-                liked.map(named).find(Boolean)?.click();
-            }"""
-        )

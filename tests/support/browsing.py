@@ -1,5 +1,6 @@
 """Someone at the web page, in a browser context of their own."""
 
+import re
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -37,6 +38,13 @@ _SLOW_MACHINE = """() => {
         port1.close();
         return [...shares].filter(Boolean);
     };
+}"""
+# The choices change as others move, so they are read and pressed in one step.
+_STAY_IN = """() => {
+    const open = [...document.querySelectorAll(
+        "button.action:not([hidden], [aria-disabled], [aria-busy])")];
+    const named = (name) => open.find((each) => each.textContent.startsWith(name));
+    ["Look", "Show", "Accept", "Play", "Raise", "Bet"].map(named).find(Boolean)?.click();
 }"""
 
 
@@ -109,6 +117,35 @@ class Visitor:
         expect(self.page.locator(".seat:has(.you) .name")).to_have_text(name)
         return self
 
+    def host(self, table):
+        """Go to a table that a test opened, as if this browser had."""
+        place = f"threecard/table/{table.id}/host-token"
+        self.page.evaluate("(it) => localStorage.setItem(...it)", [place, f'"{table.host_token}"'])
+        return self.go(f"table/{table.id}")
+
+    def confirm(self, name):
+        """Press a button that asks whether you are sure, and say yes."""
+        self.page.once("dialog", lambda dialog: dialog.accept())
+        self.press(name)
+
+    @property
+    def choices(self):
+        """The buttons for the actions that may be taken just now."""
+        return self.page.locator("button.action:visible:not([aria-disabled], [aria-busy])")
+
+    def choose(self, action):
+        self.choices.filter(has_text=action).click()
+
+    def play_out_the_round(self, look_around=lambda: None):
+        """Looks, and stays in to the end by the quickest way."""
+        over = self.page.locator(".felt.scored")
+        while True:
+            expect(self.choices.or_(over).first).to_be_visible()
+            look_around()
+            if over.count():
+                return
+            self.page.evaluate(_STAY_IN)
+
     def sees(self, text):
         expect(self.page.locator("main")).to_contain_text(text)
 
@@ -136,7 +173,9 @@ class Visitor:
     def sees_round(self, game, number):
         """The felt shows this round of the API's `game`."""
         result = game["rounds"][number - 1]
-        expect(self.page.locator(".caption .round")).to_contain_text(f"Round {number} of")
+        expect(self.page.locator(".caption .round")).to_contain_text(
+            re.compile(rf"Round {number}\b")
+        )
         expect(self.page.locator(".caption .why")).not_to_be_empty()
         expect(self.page.locator(".caption .pot")).to_have_count(0)
         expect(self.page.locator(".seat .back")).to_have_count(0)
@@ -179,6 +218,17 @@ class Visitor:
     def is_accessible(self):
         results = Axe().run(self.page)
         assert not results.violations_count, results.generate_report()
+
+    def has_the_table_in_view(self):
+        """Every hand, the caption and the moves are on the screen, with nothing over them."""
+        clear = self.page.evaluate(
+            """[...document.querySelectorAll(".seat .hand, .caption, .moves")].map((node) => {
+                const { x, y, width, height } = node.getBoundingClientRect();
+                const met = document.elementFromPoint(x + width / 2, y + height - 6);
+                return node.contains(met) && x >= 0 && y >= 0 && x + width <= innerWidth;
+            })"""
+        )
+        assert clear and all(clear) and self.page.evaluate("scrollY") == 0
 
     def fits_the_screen(self):
         return self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -1,11 +1,14 @@
 // The router. Each view fills the page, and works until its signal is aborted.
 
+import { showClubScreen } from "./club/door.js";
 import { addressPath, mayLeave } from "./lib/navigation.js";
 import { element, notice } from "./lib/dom.js";
 import { dropStrayTaps } from "./lib/taps.js";
+import { house } from "./play/house.js";
 import { showLobby } from "./views/lobby.js";
 import { showReplay } from "./views/replay.js";
 import { showTable } from "./views/table.js";
+import { houseNotice } from "./views/warning.js";
 
 // Fifteen digits always fit in a JavaScript number.
 const ROUTES = [
@@ -14,6 +17,7 @@ const ROUTES = [
   [/^#\/replay\/(\d{1,15})(?:\/(\d{1,15}))?$/, showReplay],
 ];
 
+const aboutTheHouse = houseNotice();
 let leaving = new AbortController();
 
 async function route() {
@@ -21,9 +25,12 @@ async function route() {
   leaving = new AbortController();
   const { signal } = leaving;
   const page = element("div");
-  document.querySelector("main").replaceChildren(page);
+  document.querySelector("main").replaceChildren(aboutTheHouse, page);
   scrollTo(0, 0);
+  // A server that cannot be reached is reported by the view.
+  house.check().catch((error) => error.status === undefined && reportError(error));
   try {
+    if (await showClubScreen(page, signal)) return;
     const path = addressPath();
     const [pattern, show] = ROUTES.find(([each]) => each.test(path)) ?? [];
     if (!show) throw new Error("This link leads to no table and no replay.");

@@ -3,8 +3,10 @@
 
 import { getFile, getText } from "../lib/api.js";
 import { button, element, fill, hint, notice, panel, refill, saveFile } from "../lib/dom.js";
+import { TableMemory } from "../play/memory.js";
+import { handLines } from "../play/private-hands.js";
 import { verifierKey } from "../proof/checkpoints.js";
-import { canonical, isHex } from "../proof/format.js";
+import { canonical } from "../proof/format.js";
 import { Receipt } from "../proof/receipt.js";
 import { Progress } from "./progress.js";
 import { outcomeItem, verdictOn } from "./verdict.js";
@@ -18,11 +20,9 @@ export class Evidence {
   #verdict = element("div", { class: "verdict", "aria-live": "polite" });
   #id;
   #signal;
-  #hands;
 
-  /** `hands` gives the hands that the house told this browser, to add to the receipt. */
-  constructor(id, signal, hands) {
-    [this.#id, this.#signal, this.#hands] = [id, signal, hands];
+  constructor(id, signal) {
+    [this.#id, this.#signal] = [id, signal];
     const checks = [element("h3", {}, "Checked in this browser"), this.#ours, this.#theirs];
     const columns = [element("div", {}, checks), this.#instructions()];
     this.node = panel("Is it fair?", element("div", { class: "evidence" }, columns));
@@ -58,7 +58,7 @@ export class Evidence {
       hint(
         "To check it later, ",
         link("static/verify.html", "open the verifier", { target: "_blank" }),
-        `, choose the receipt and paste in what ${KEY_FILE} holds. Or `,
+        " and give it both files. Or ",
         link("verify.html", "download the verifier", { download: "verify.html" }),
         ", one file that works offline. A copy from someone other than the house proves more.",
       ),
@@ -86,8 +86,16 @@ export class Evidence {
     }
   }
 
-  #receipt() {
-    return receiptWithHands(this.#id, this.#hands());
+  /** The server's receipt, with the hands that the house signed for this browser. */
+  async #receipt() {
+    const memory = new TableMemory(this.#id);
+    const receipt = await getFile(`games/${this.#id}/receipt`, memory.pass);
+    const hands = handLines(this.#id, memory);
+    if (!hands.length) return receipt;
+    const [header, ...lines] = (await receipt.text()).trimEnd().split("\n");
+    const versioned = canonical({ ...JSON.parse(header), version: 2 });
+    const all = [versioned, ...lines.toSpliced(-1, 0, ...hands.map(canonical))];
+    return new Blob(all.map((line) => `${line}\n`));
   }
 
   async #check() {
@@ -107,18 +115,4 @@ export class Evidence {
     if (receipt.game && receipt.game !== this.#id) throw new Error("The server sent another game.");
     return verdictOn(receipt, key && "the key that the server shows now");
   }
-}
-
-/** A game's receipt, with a line for each of these hands that the house signed. */
-export async function receiptWithHands(game, hands) {
-  const receipt = await getFile(`games/${game}/receipt`);
-  const added = hands
-    .filter(({ signature }) => isHex(signature, 128))
-    .map(({ round, player, cards, signature }) =>
-      canonical({ game, round, player, cards, signature }),
-    );
-  if (!added.length) return receipt;
-  const [header, ...lines] = (await receipt.text()).trimEnd().split("\n");
-  const versioned = canonical({ ...JSON.parse(header), version: 2 });
-  return new Blob([versioned, ...lines.toSpliced(-1, 0, ...added)].map((line) => `${line}\n`));
 }

@@ -2,12 +2,20 @@
 
 import { element, fill, refill } from "../lib/dom.js";
 import { counted, figure, signed } from "../lib/words.js";
+import { categoryName } from "../narration/hands.js";
+import { isChampion } from "../narration/results.js";
 import { DEALER } from "../proof/format.js";
 import { cardName, drawBack, drawCard } from "./card.js";
 
 const FACE_DOWN = "face down";
 const SUIT_SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
-const OUT = { fold: "folded", lose: "lost", leave: "left", timeout: "timed out" };
+const OUT = {
+  fold: "folded",
+  lose: "lost",
+  leave: "left",
+  timeout: "timed out",
+  withhold: "no reveal",
+};
 const DID = { bet: "bet", raise: "raised", sideshow: "sideshow", refuse: "refused", play: "plays" };
 
 export class Seat {
@@ -40,8 +48,8 @@ export class Seat {
       empty: !seat && !isDealer,
       dealer: isDealer,
       mine: !isDealer && player === own,
-      winner: state.result?.winners.includes(player),
-      champion: state.status === "ended" && state.ending.winners.includes(player),
+      winner: isWinner(state, player),
+      champion: isChampion(state, player),
       turn: !isDealer && state.inTurn === player,
       out: seat && (seat.out || seat.gone || (state.isBetting && !seat.inRound)),
     };
@@ -49,8 +57,9 @@ export class Seat {
     const open = state.handOf(player);
     const hand = open.cards.length ? open : told;
     refill(this.#plate, seat ? plate(state, seat, own) : label(isDealer ? "Dealer" : "Empty seat"));
-    refill(this.#note, seat ? note(state, seat) : open.category);
-    const hasCards = state.isBetting && (isDealer || seat?.inRound);
+    refill(this.#note, seat ? note(state, seat) : kindOf(state, player));
+    // A hand that was not shown stays face down after its round, too.
+    const hasCards = state.hasChips && (isDealer ? state.isBetting : seat?.inRound);
     return this.#lay(state, hand ?? { cards: hasCards ? this.slots.map(() => FACE_DOWN) : [] });
   }
 
@@ -76,6 +85,16 @@ export class Seat {
   }
 }
 
+/** Someone can win a side pot and still lose by the round, and gets no star for that. */
+function isWinner({ result }, player) {
+  return result?.winners.includes(player) && (!result.gains || result.gains.get(player) > 0);
+}
+
+function kindOf(state, player) {
+  const { category } = state.handOf(player);
+  return category && categoryName(category, state.rules, state.play);
+}
+
 function tag(card) {
   const attributes = { class: "stand-in", role: "img", "aria-label": `as the ${cardName(card)}` };
   return element("span", attributes, card.slice(0, -1), SUIT_SIGNS[card.at(-1)]);
@@ -86,12 +105,12 @@ function label(name) {
 }
 
 function plate(state, { player, name, key, bot, wins, chips }, own) {
-  const { format, table } = state.settings;
+  const { play, table } = state.settings;
   const saysBot = /^Bot \d+$/.test(name);
   const tags = [
     player === own && "you",
     bot && !saysBot && "bot",
-    format > 1 && table && !key && "unsigned",
+    play && table && !key && !bot && "unsigned",
   ];
   const [score, unit] = state.hasChips ? [chips, "chip"] : [wins, "win"];
   const scoring = { class: `score ${unit}s`, role: "img", "aria-label": counted(score, unit) };
@@ -110,13 +129,17 @@ function note(state, seat) {
   const { winners, gains } = state.result;
   const { player, out } = seat;
   const prize = gains ? signed(gains.get(player)) : winners.length > 1 ? "Tied" : "Winner";
-  const lead = winners.includes(player) ? element("strong", {}, `★ ${prize}`) : gains && prize;
-  const worth = out && out !== "lose" ? OUT[out] : state.handOf(player).category;
-  return [lead && [lead, " · "], worth, between && element("span", { class: "next" }, between)];
+  const lead = isWinner(state, player) ? element("strong", {}, `★ ${prize}`) : gains && prize;
+  const worth =
+    (out === "lose" || !out) && kindOf(state, player) ? kindOf(state, player) : OUT[out];
+  return [
+    [lead, lead && worth && " · ", worth],
+    between && [" ", element("span", { class: "next" }, between)],
+  ];
 }
 
 function betweenRounds(state, { gone, canPay, sittingOut, committed, bot }) {
-  if (gone) return gone.removed ? "removed" : "left";
+  if (gone) return gone.what === "left" ? "left" : "removed";
   if (!canPay) return "out of chips";
   if (state.isBetting) return sittingOut ? "sitting out" : "in next round";
   return committed ? !bot && "ready" : sittingOut && "sitting out";

@@ -33,6 +33,11 @@ export class Tabletop {
     if (dealing && !wantsStillness()) laid.forEach((card) => this.#move(card, state.isBetting));
   }
 
+  /** The share of the turn's time that is left, for the bar under the seat in turn. */
+  showTimeLeft(share) {
+    this.node.style.setProperty("--time-left", Math.max(0, Math.min(1, share)) || 0);
+  }
+
   /** Call when the room for the felt has changed. */
   refit() {
     this.#size = 0;
@@ -88,7 +93,7 @@ function placesAt(state) {
   const { seats, settings } = state;
   const taken = seats.filter((seat) => !seat.gone || seat.inRound).map((seat) => seat.player);
   const needed = settings.table ? state.playersNeeded : settings.players - seats.length;
-  const empty = state.ending && settings.format > 1 ? [] : upTo(needed);
+  const empty = state.ending && settings.play ? [] : upTo(needed);
   return [...taken, ...empty.map((place) => seats.length + place)];
 }
 

@@ -1,135 +1,114 @@
-// The moves that this browser makes without being asked: its seats' commitments and reveals, and
-// all of its bots' decisions.
+// The moves that this browser makes when their time comes: commitments for a player who is in,
+// reveals, and what the player asked for earlier, such as chips once the round is over.
 
 import { commitmentTo, newSecret } from "../proof/format.js";
-import { sha256 } from "../proof/sha256.js";
-import { LEAST_WORTH_PLAYING, potAction, usualWager } from "./bots.js";
 import { atChosenPace } from "./memory.js";
+import { ROUTES } from "./moves.js";
+import { hasMissed } from "./watchdog.js";
 
-// Time for a person to see whose turn it is, and what was done in the last.
-const THINKING = 1100;
-const THINKING_UNWATCHED = 650;
+const TIME_TO_READ = 5000;
 
 export class Autoplay {
   #client;
-  #thinking = null;
+  #reading = null; // The pause before this round's commitment.
 
   constructor(client) {
     this.#client = client;
   }
 
+  /** Whether rounds are dealt without asking. A missed deadline or too few chips for the wager
+   * ends that, so that nothing is staked for someone who has gone, or that they did not choose. */
+  get isIn() {
+    const { memory, events, own, state } = this.#client;
+    const { since, wager } = memory.get("in") ?? {};
+    const seat = state.seat(own);
+    if (!since || !seat || seat.gone || hasMissed(events.slice(since), own)) return false;
+    return !wager || state.isInRound(own) || 2 * wager.ante + wager.pair_plus <= seat.chips;
+  }
+
+  dealIn(wager) {
+    const { memory, state } = this.#client;
+    memory.remove("wish/sit-out");
+    memory.set("in", { since: state.seq, wager });
+    if (!state.isInRound(this.#client.own) && !state.isBetting) this.#beginReading().isOver = true;
+  }
+
+  stopDealing() {
+    this.#client.memory.remove("in");
+  }
+
+  /** `route` is "buy", "sit-out", "return" or "leave". */
+  wish(route) {
+    if (route !== "buy") this.stopDealing();
+    this.#client.memory.set(`wish/${route}`, true);
+  }
+
+  wishes(route) {
+    return Boolean(this.#client.memory.get(`wish/${route}`));
+  }
+
   makeMoves() {
-    const { state, memory, moves, hands, seating } = this.#client;
-    const isPresent = ({ player, token }) => token && state.seat(player)?.gone === null;
-    const seats = memory.seats.filter(isPresent);
-    if (memory.get("leaving")) {
-      // One at a time, since a leaving may end the round that the next would be signed for.
-      const [next] = seats.sort((one, other) => one.player - other.player);
-      return next ? moves.send(next, "PlayerLeft", {}) : memory.remove("leaving");
-    }
-    // A commitment could start the round without the bots that are still to be seated.
-    if (state.waiting.step === "commit" && !seating.isWanted) this.#commitInOrder(seats);
-    for (const seat of seats) {
-      if (state.awaits(seat.player, "reveal")) this.#reveal(seat);
-      hands.catchUp(seat);
-      if (seat.bot && state.awaits(seat.player, "act")) this.#think(seat);
-    }
-  }
-
-  /** A person's seed exists once they have pressed Deal. */
-  prepareToCommit(player, wager) {
-    const { state, memory } = this.#client;
-    const seed = this.keptSeed(player) ?? newSecret();
-    if (wager) memory.set(`wager/${state.round}/${player}`, wager);
-    memory.set(`seed/${state.round}/${player}/${commitmentTo(seed)}`, seed);
-  }
-
-  keptSeed(player) {
-    const { state, memory } = this.#client;
-    return memory.entries(`seed/${state.round}/${player}/`)[0]?.[1];
-  }
-
-  act(seat, action) {
-    const { state, moves } = this.#client;
-    const cost = state.options(seat.player).get(action);
-    if (cost === undefined) return;
-    moves.send(seat, "PlayerActed", { turn: action === "look" ? 0 : state.turn, action, cost });
-  }
-
-  /** The table does not wait for those who sit out, so they go first. */
-  #commitInOrder(seats) {
     const { state, own } = this.#client;
-    // Bots wait for a person, since their commitments would start that person's clock.
-    const botsAreCalled =
-      state.settings.format === 1 ||
-      state.present.some(({ committed, bot }) => committed && !bot) ||
-      (state.awaits(own, "commit") && this.keptSeed(own));
-    const willing = seats.filter(({ player, bot }) => {
-      const { committed, canPay } = state.seat(player);
-      return canPay && !committed && (bot ? botsAreCalled : this.keptSeed(player));
-    });
-    const returning = willing.filter(({ player }) => state.seat(player).sittingOut);
-    for (const seat of returning.length ? returning : willing) this.#commit(seat);
+    const seat = state.seat(own);
+    if (!seat) return;
+    if (state.awaits(own, "reveal")) this.#reveal();
+    this.#grantWishes(seat);
+    if (state.waiting.step === "commit" && this.#isReadyToCommit(seat)) this.#commit();
   }
 
-  #commit(seat) {
+  #grantWishes({ player, gone, sittingOut, chips }) {
     const { state, memory, moves } = this.#client;
-    const { player, chips } = state.seat(seat.player);
-    if (moves.isPending(player)) return;
-    if (!this.keptSeed(player)) {
-      this.prepareToCommit(player, state.hasDealer && usualWager(state.settings.chips, chips));
+    const amount = state.settings.chips - chips;
+    const isStillWanted = {
+      PlayerLeft: !gone,
+      PlayerReturned: gone && state.present.length < state.settings.players,
+      PlayerSatOut: !gone && !sittingOut,
+      ChipsBought: !gone && amount > 0,
+    };
+    for (const [type, isWanted] of Object.entries(isStillWanted)) {
+      if (!this.wishes(ROUTES[type])) continue;
+      if (!isWanted) memory.remove(`wish/${ROUTES[type]}`);
+      else if (type !== "ChipsBought") moves.send(type);
+      else if (!state.isInRound(player)) moves.send(type, { amount });
     }
-    const commitment = commitmentTo(this.keptSeed(player));
-    const wager = memory.get(`wager/${state.round}/${player}`);
-    moves.send(seat, "SeedCommitted", { commitment, ...wager });
   }
 
-  #reveal(seat) {
-    const { state, memory, moves, events } = this.#client;
-    if (moves.isPending(seat.player)) return;
-    const { commitment } = events[state.current.committed.get(seat.player) - 1].data;
-    const seed = memory.seedBehind(state.round, seat.player, commitment);
-    if (seed) moves.send(seat, "SeedRevealed", { seed });
+  #isReadyToCommit({ canPay, committed, sittingOut }) {
+    const { state, seating } = this.#client;
+    // A commitment could start the round before the host's bots are seated.
+    if (!this.isIn || !canPay || committed || state.isPaused || seating.isUnderWay) return false;
+    // The table does not wait for a seat that sits out, so that cannot stop to read.
+    return sittingOut || this.#beginReading().isOver;
   }
 
-  #think(seat) {
-    const { state, own } = this.#client;
-    const turn = `${state.round}/${state.turn}`;
-    if (this.#thinking?.turn !== turn) {
-      const thinking = (this.#thinking = { turn, isDone: false });
-      const wake = () => {
-        thinking.isDone = true;
-        this.#client.review();
-      };
-      const isWatched = state.seat(own)?.inRound && !state.seat(own).out;
-      const wait = atChosenPace(isWatched ? THINKING : THINKING_UNWATCHED);
-      // A hidden tab's timers may be held back for a minute, and a short turn would be lost.
-      if (document.hidden || state.settings.timeout < 5) thinking.isDone = true;
-      else setTimeout(wake, wait);
-    }
-    const action = this.#decision(seat);
-    if (action === "look" || this.#thinking.isDone) this.act(seat, action);
+  /** There is a pause after each result, and another if the host changes the rules. */
+  #beginReading() {
+    const { state, own, lag } = this.#client;
+    const { round, nextRules: rules } = state;
+    if (this.#reading?.round === round && this.#reading.rules === rules) return this.#reading;
+    const reading = (this.#reading = { round, rules, isOver: false });
+    const othersWait = state.present.some(({ player, bot }) => player !== own && !bot);
+    const longest = othersWait ? (state.settings.deal_timeout * 1000) / 2 : Infinity;
+    const end = () => {
+      reading.isOver = true;
+      this.#client.review();
+    };
+    setTimeout(end, Math.min(lag() + atChosenPace(TIME_TO_READ), longest));
+    return reading;
   }
 
-  #decision({ player, token }) {
-    const { state, hands, strength } = this.#client;
-    const hand = hands.to(player, state.round).get(player);
-    const { seen, steps, chips } = state.seat(player);
-    if (!hand && (seen || state.hasDealer)) return null;
-    if (state.hasDealer) {
-      return hand.strength >= strength.judge(LEAST_WORTH_PLAYING).strength ? "play" : "fold";
-    }
-    const rivals = state.seats.filter((it) => it.inRound && !it.out && it.player !== player);
-    return potAction(state.options(player), {
-      share: hand ? strength.shareBeaten(hand) : null,
-      rivals: rivals.length,
-      seenRivals: rivals.filter((it) => it.seen).length,
-      bets: steps.filter(({ cost }) => cost).length - 1,
-      raises: Math.log2(state.stake / state.settings.boot),
-      pot: state.pot,
-      chips,
-      // From its token, so that it keeps to one decision however often it is asked.
-      luck: sha256(`${token} ${state.round} ${state.turn}`)[0] / 256,
-    });
+  #commit() {
+    const { state, memory, moves } = this.#client;
+    const seed = memory.values(`seed/${state.round}/`)[0] ?? newSecret();
+    const commitment = commitmentTo(seed);
+    memory.set(`seed/${state.round}/${commitment}`, seed);
+    moves.send("SeedCommitted", { commitment, ...memory.get("in")?.wager });
+  }
+
+  #reveal() {
+    const { state, memory, moves, events, own } = this.#client;
+    const { commitment } = events[state.current.committed.get(own) - 1].data;
+    const seed = memory.get(`seed/${state.round}/${commitment}`);
+    if (seed) moves.send("SeedRevealed", { seed });
   }
 }

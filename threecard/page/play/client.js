@@ -1,30 +1,44 @@
-// This browser at one table: it follows the events, checks them, and makes the moves of its seats.
-// The person and all their bots share one feed.
+// This browser at one table: it follows the table's updates, checks them, and makes its seat's moves.
 
-import { get, getText, patiently, pause, post } from "../lib/api.js";
-import { eventsAfter } from "../lib/feed.js";
+import { club } from "../club/membership.js";
+import { get, patiently, pause, post } from "../lib/api.js";
+import { Feed } from "../lib/feed.js";
+import { leadsToRoot, parsedProof } from "../proof/checkpoints.js";
 import { Checks } from "../proof/checks.js";
-import { ServerInfo } from "./server-info.js";
+import { Fault } from "../proof/faults.js";
+import { Autoplay } from "./autoplay.js";
+import { house } from "./house.js";
 import { TableMemory } from "./memory.js";
 import { Moves } from "./moves.js";
-import { Autoplay } from "./autoplay.js";
-import { GameState } from "./state.js";
-import { Seating, wishForBots, wishForSeat } from "./seating.js";
-import { Strength } from "./strength.js";
 import { PrivateHands } from "./private-hands.js";
-import { NOTES_ARRIVE_WITHIN, Watchdog } from "./watchdog.js";
+import { Seating } from "./seating.js";
+import { GameState } from "./state.js";
+import { Strength } from "./strength.js";
+import { Watchdog } from "./watchdog.js";
 
 const REFUSAL_SHOWN_FOR = 8000;
 const EXPLAINED_WITHIN = 1500;
 const BEFORE_READING_AGAIN = 500;
+const NO_GAME = { events: [], texts: [] };
+const UNSIGNED = "The server shows events that the house has not signed for with its key.";
 const SEAT_LOST =
   "This site’s data was cleared from the browser, and your seat and its key went with it. " +
   "You can still watch.";
 
+/** The signed checkpoint at the end of a proof. */
+export function checkpointIn(proof) {
+  return proof.slice(proof.indexOf("\n\n") + 2);
+}
+
 export class TableClient {
+  // Unless there is an alarm, `proof` puts all of `events` under a checkpoint that the house signed.
+  // So no seed is revealed on the strength of commitments that the house could later deny.
   events = [];
+  texts = [];
+  proof = null;
   isConnected = false;
-  houseKey = null;
+  isClockStopped = false; // By the house, which is in trouble.
+  rematch = null; // The number of the table that follows this one.
   alarm = null; // Why this browser no longer trusts the table.
   doubt = null; // What it cannot account for, though the server may be honest.
   trouble = null; // A failure that may pass.
@@ -33,54 +47,58 @@ export class TableClient {
   #signal;
   #changed;
   #progress;
+  #feed;
+  #token = null; // The one with which the feed is being read.
+  #deadline = NaN;
+  #isUnsigned = false;
   #strength = null;
   #hadSeat = false;
   #refusalFades = null;
-  #suspicion = null;
 
-  /** `progress` hears of the checking of a long game's past. */
-  constructor(id, signal, changed, progress) {
-    this.id = id;
-    this.#signal = signal;
-    this.#changed = changed;
-    this.#progress = progress;
+  /** `progress` hears of the checking of a long game's past. `lag` says how far behind the felt is. */
+  constructor(id, signal, { changed, progress, lag }) {
+    [this.id, this.#signal, this.#changed, this.#progress] = [id, signal, changed, progress];
+    this.lag = lag;
     this.memory = new TableMemory(id);
     this.checks = new Checks(id);
     this.state = new GameState(this.checks.account);
     this.watchdog = new Watchdog(this.memory);
-    this.info = new ServerInfo(this, signal);
     this.seating = new Seating(this);
     this.moves = new Moves(this);
     this.hands = new PrivateHands(this);
     this.autoplay = new Autoplay(this);
+    this.#feed = new Feed(id, signal);
     addEventListener("storage", () => this.review(), { signal });
-    // The tab that began to take seats may have gone.
-    const carryOn = () => {
-      if (!this.seating.isWanted) return;
-      this.seating.takeCharge();
-      this.review();
-    };
-    addEventListener("focus", carryOn, { signal });
-    carryOn();
-  }
-
-  get origin() {
-    return this.houseKey?.split("+")[0];
-  }
-
-  get strength() {
-    return (this.#strength ??= new Strength(this.state.settings));
+    house.addEventListener("change", () => this.review(), { signal });
   }
 
   /** The person's seat number, or 0. */
   get own() {
-    return this.watchdog.remembersAnother(this.events) ? 0 : (this.memory.ownSeat?.player ?? 0);
+    return this.watchdog.remembersAnother ? 0 : (this.memory.seat?.player ?? 0);
+  }
+
+  /** Whether the table can be acted on at all, even if only to ask for a rematch. */
+  get isSound() {
+    const isTrusted = house.isTrusted && !this.alarm && !this.watchdog.remembersAnother;
+    return isTrusted && Boolean(this.state.settings?.table) && !this.#signal.aborted;
   }
 
   get mayPlay() {
-    const isOpen = this.state.status === "open" && Boolean(this.state.settings?.table);
-    const isSound = !this.alarm && !this.watchdog.remembersAnother(this.events);
-    return isOpen && isSound && !this.#signal.aborted;
+    return this.isSound && this.state.status === "open" && club.role !== "auditor";
+  }
+
+  get isHost() {
+    return Boolean(this.memory.get("host-token")) || club.role === "host";
+  }
+
+  /** In milliseconds; NaN if no clock is running. */
+  get timeLeft() {
+    return this.#deadline - Date.now();
+  }
+
+  strengthUnder(rules) {
+    if (this.#strength?.rules !== rules) this.#strength = new Strength(this.state.settings, rules);
+    return this.#strength;
   }
 
   /** Follow the game for as long as anything can be added to it. */
@@ -89,39 +107,8 @@ export class TableClient {
     while (await this.#patiently(() => this.#connect(), wanted)) await pause(BEFORE_READING_AGAIN);
   }
 
-  sit(name) {
-    const isSeated =
-      this.seating.isWanted || this.state.present.some((it) => it.player === this.own);
-    this.seating.takeCharge();
-    this.#attempt(() => isSeated || wishForSeat(this.memory, name));
-  }
-
-  fillWithBots() {
-    this.seating.takeCharge();
-    this.#attempt(() => this.own && wishForBots(this.memory));
-  }
-
-  deal(wager) {
-    this.#attempt(() => this.own && this.autoplay.prepareToCommit(this.own, wager));
-  }
-
-  act(action) {
-    this.#attempt(() => this.own && this.autoplay.act(this.memory.ownSeat, action));
-  }
-
-  leave() {
-    this.#attempt(() => this.own && this.memory.set("leaving", true));
-  }
-
-  dropDoubt() {
-    this.#hadSeat = false;
-    const startsAfresh = this.watchdog.remembersAnother(this.events);
-    this.watchdog.dropDoubt(this.events);
-    if (startsAfresh) location.reload();
-    else this.review();
-  }
-
-  #attempt(action) {
+  /** Do what the person asked for, and show at once what came of it. */
+  attempt(action) {
     this.refusal = null;
     this.moves.reset();
     try {
@@ -131,6 +118,35 @@ export class TableClient {
     }
     this.review();
     this.#changed({ atOnce: true });
+  }
+
+  /** `shown` is the state on which the person decided, which the table may have left behind. */
+  act(action, shown) {
+    const { state, own } = this;
+    const cost = state.options(own).get(action);
+    const isSameTurn =
+      action === "look" || (shown.round === state.round && shown.seq === state.seq);
+    if (cost === undefined || !isSameTurn) return;
+    this.moves.send("PlayerActed", { turn: action === "look" ? 0 : state.turn, action, cost });
+  }
+
+  /** One of the host's calls, or a seat's for a rematch. It is not sent again, to land unexpected. */
+  async call(route, body = {}) {
+    const token = this.memory.get("host-token") ?? (route === "rematch" && this.memory.seat?.token);
+    this.refuse(null);
+    try {
+      return await post(`games/${this.id}/${route}`, body, { token });
+    } catch (error) {
+      this.refuse(error.message);
+    }
+  }
+
+  dropDoubt() {
+    const startsAfresh = this.watchdog.remembersAnother;
+    this.#hadSeat = false;
+    this.watchdog.dropDoubt();
+    if (startsAfresh) location.reload();
+    else this.review();
   }
 
   refuse(message) {
@@ -146,98 +162,119 @@ export class TableClient {
     if (this.state.seq === seq) this.refuse(message);
   }
 
-  // Every connection reads the game from its start: resuming would hide a changed history.
-  // Gives whether it must be read again.
+  /** Gives whether the game must be read again from its start. */
   async #connect() {
-    const { id } = this;
-    const haveRead = this.watchdog.beginReading();
-    const events = await get(`games/${id}/events`).catch((error) => {
-      // A game that vanishes is the watchdog's business too.
-      if (error.status === 404 && this.watchdog.hasSeenAnything) return [];
-      throw error;
-    });
-    haveRead(events);
-    if (events[0]?.data?.format === 2) {
-      const [key] = await Promise.all([getText("key"), this.info.read()]);
-      this.houseKey = key.trim();
-    }
-    // Nothing may be judged on a part of the events, so they are put in place only when checked.
-    const checks = new Checks(id, this.origin);
-    await checks.addAll(events, this.#progress);
-    // A stream may stop in the middle of an append, but a whole list may not.
-    if (events.length) checks.finish();
-    if (this.#signal.aborted) return false;
-    [this.events, this.checks, this.#strength] = [events, checks, null];
-    this.isConnected = true;
-    this.moves.reset();
-    this.info.expire();
-    this.#take([]);
+    if (!this.isConnected) await this.#readAll();
     if (this.#isComplete) return false;
-    for await (const batch of eventsAfter(id, events.at(-1), this.#signal)) {
-      this.#take(batch);
-      if (this.#isComplete) return false;
+    try {
+      for await (const message of this.#feed.messages(() => this.#position())) {
+        if (message.events && !(await this.#extend(message))) break;
+        this.#hear(message);
+        if (this.#isComplete) return false;
+      }
+    } catch (error) {
+      if (error.mayPass) throw error;
     }
+    // What does not follow from the events in hand may follow from others, in a changed history.
+    if (!this.#signal.aborted) await this.#readAll();
     return true;
   }
 
   get #isComplete() {
-    return !this.state.settings || Boolean(this.state.voided || this.checks.fault);
+    const { settings, voided } = this.state;
+    return !settings || Boolean(voided || this.checks.fault) || this.#isUnsigned;
   }
 
-  #take(events) {
-    for (const event of events) {
-      this.events.push(event);
-      this.checks.add(event);
-    }
-    this.trouble = null;
-    this.review();
-    this.checks.settle().then(() => (this.checks.fault ? this.review() : this.#changed()));
+  #position(after = this.events.length) {
+    const invitation = this.memory.get("invitation");
+    this.#token = this.#ownToken;
+    const query = { after, size: house.size, ...(invitation && { invitation }) };
+    return { token: this.#token, query };
+  }
+
+  get #ownToken() {
+    return this.watchdog.remembersAnother ? null : (this.memory.pass ?? null);
+  }
+
+  async #readAll() {
+    const { id, watchdog } = this;
+    const seenBefore = watchdog.seen;
+    await house.readKey();
+    const { token, query } = this.#position(0);
+    const path = `games/${id}/updates?${new URLSearchParams(query)}`;
+    const update = await get(path, token)
+      // A server that has lost this seat, or this game, is the watchdog's business.
+      .catch((error) => (error.status === 401 && token ? get(path) : Promise.reject(error)))
+      .catch((error) => (error.status === 404 && seenBefore ? NO_GAME : Promise.reject(error)));
+    const checks = new Checks(id, house.origin);
+    const isSigned = update === NO_GAME || (await isProven(update, update.events.at(-1)));
+    // Nothing may be judged on a part of the events, so they are put in place only when checked.
+    await checks.addAll(update.events, this.#progress);
+    [this.events, this.texts, this.checks, this.#isUnsigned] = [[], [], checks, !isSigned];
+    this.isConnected = true;
+    this.moves.reset();
+    this.#keep(update);
+    watchdog.watch(this.events, checks.account, seenBefore);
+    this.#hear(update);
+  }
+
+  /** Gives whether the update follows from the events in hand. */
+  async #extend(update) {
+    if (!(await isProven(update, update.events.at(-1) ?? this.events.at(-1)))) return false;
+    for (const event of update.events) this.checks.add(event);
+    this.#keep(update);
+    return !this.checks.fault;
+  }
+
+  /** An update whose events have been given to the checks. */
+  #keep({ events, texts, proof, seat, rematch }) {
+    const { checks } = this;
+    for (const event of events) this.events.push(event);
+    for (const text of texts) checks.addText(text);
+    if (this.events.length) checks.finish();
+    [this.texts, this.proof, this.rematch] = [[...this.texts, ...texts], proof, rematch];
+    this.state = new GameState(checks.account);
+    if (seat) this.hands.keep(seat);
+    checks.settle().then(() => (checks.fault ? this.review() : this.#changed()));
+  }
+
+  /** An update or a heartbeat. */
+  #hear({ events, deadline, now, stopped }) {
+    const isNews = events || this.trouble;
+    this.#deadline = deadline ? Date.now() + deadline - now : NaN;
+    [this.isClockStopped, this.trouble] = [Boolean(stopped), null];
+    if (isNews) this.review();
   }
 
   /** Weigh all that is known, make the moves that are due, and tell the view. */
   review() {
     if (!this.isConnected || this.#signal.aborted) return;
-    const { events, watchdog, checks } = this;
-    this.info.name(checks.account);
-    const state = (this.state = new GameState(checks.account));
+    const { watchdog, checks, state, memory } = this;
     try {
-      const objection = watchdog.objection(events, state);
-      this.alarm = this.#ifItStands(objection) ?? checks.fault?.detail;
+      const flaw = checks.fault?.detail ?? (this.#isUnsigned ? UNSIGNED : null);
+      this.alarm = watchdog.objection(state) ?? flaw;
       this.#hadSeat ||= this.own > 0;
-      const isSeatLost = this.#hadSeat && !this.memory.seats.length;
-      this.doubt = watchdog.doubt(events, state) ?? (isSeatLost ? SEAT_LOST : null);
+      this.doubt = watchdog.doubt(state) ?? (this.#hadSeat && !memory.seat ? SEAT_LOST : null);
       // What was seen is stored before any seed is revealed on the strength of it.
-      const isSound = !objection && !this.alarm && !watchdog.remembersAnother(events);
-      if (isSound) watchdog.accept(events, state);
-      if (isSound && this.mayPlay && state.waiting && !watchdog.isBehind(events)) this.#play();
+      if (!this.alarm && !watchdog.remembersAnother) watchdog.accept(state, this.proof);
+      if (this.mayPlay && state.waiting && !watchdog.isBehind) this.#play();
     } catch (error) {
       this.refuse(error.message);
     }
-    this.info.keepUp();
+    // A stream carries a seat's cards only if it was opened with that seat's token.
+    if (this.#token !== this.#ownToken) this.#feed.reconnect();
     this.#changed();
   }
 
-  // Another tab's move can come back from the server before that tab's note of it reaches this one.
-  #ifItStands(objection) {
-    if (!this.watchdog.mayBeExplained(objection)) return objection;
-    if (this.#suspicion?.objection !== objection) {
-      const suspicion = (this.#suspicion = { objection, stands: false });
-      setTimeout(() => {
-        suspicion.stands = true;
-        this.review();
-      }, NOTES_ARRIVE_WITHIN);
-    }
-    return this.#suspicion.stands ? objection : null;
-  }
-
   #play() {
-    if (this.seating.isWanted) this.seating.takeNextSeat();
+    if (this.autoplay.isIn && this.watchdog.suspectsWithholding) this.autoplay.wish("sit-out");
+    this.seating.carryOn();
     this.autoplay.makeMoves();
   }
 
   /** Sent again through any failure that may pass, while the table may be played at. */
-  post(route, body, credentials) {
-    const send = () => post(`games/${this.id}/${route}`, body, credentials);
+  post(route, body, options) {
+    const send = () => post(`games/${this.id}/${route}`, body, options);
     return this.#patiently(send, () => this.mayPlay);
   }
 
@@ -252,5 +289,17 @@ export class TableClient {
       if (reported && this.trouble === reported) this.trouble = null;
       if (reported) this.#changed();
     }
+  }
+}
+
+/** Whether an update's proof puts `last` under a checkpoint that the house signed. */
+async function isProven({ proof, consistency }, last) {
+  try {
+    const parsed = parsedProof(String(proof));
+    await house.hold(checkpointIn(proof), consistency.proof);
+    return leadsToRoot(last, parsed);
+  } catch (error) {
+    if (error instanceof Fault) return false;
+    throw error;
   }
 }

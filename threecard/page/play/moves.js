@@ -1,97 +1,104 @@
-// Sending moves. Each is written down before it leaves, and its fate after, so that the watchdog can
-// hold the log to what was really done.
+// Signing and sending this seat's moves, one at a time. Each is written down before it leaves, and
+// its fate after, so that the watchdog can hold the log to what was really done.
 
 import { canonical, commitmentTo } from "../proof/format.js";
 import { signMove } from "./keys.js";
 
-const ROUTES = {
+export const ROUTES = {
   SeedCommitted: "commit",
   SeedRevealed: "reveal",
   PlayerActed: "act",
+  ChipsBought: "buy",
+  PlayerSatOut: "sit-out",
+  PlayerReturned: "return",
   PlayerLeft: "leave",
 };
-
-export function isMove(type) {
-  return Object.hasOwn(ROUTES, type);
-}
+// A move that is refused with this many milliseconds left on the clock was not merely late.
+const SURELY_IN_TIME = 5000;
 
 /** The same for a move as sent and as logged, and different for any other. */
-export function identityOf(type, { round, player, turn, action, commitment, ante, pair_plus }) {
-  if (type === "PlayerLeft") return `${player}/leave`;
+export function identityOf({ type, data }) {
+  const { round, player, turn, action, commitment, ante, pair_plus } = data;
   return [player, ROUTES[type], round, turn, action, commitment, ante, pair_plus].join("/");
 }
 
 export class Moves {
   #client;
-  #sent = new Set();
-  #latest = new Map(); // By seat: its last move's round, and the seqs that it must fall between.
+  #tried = new Set();
+  #latest = null; // The last move's round, and the seqs between which it must be logged.
 
   constructor(client) {
     this.#client = client;
   }
 
-  /** Whether a seat's move has yet to come back as an event. Its answer may be later still. */
-  isPending(player) {
-    const { state, events } = this.#client;
-    const move = this.#latest.get(player);
+  /** Whether the last move has yet to come back as an event. Its answer may be later still. */
+  get isPending() {
+    const { state, events, own } = this.#client;
+    const move = this.#latest;
     if (move?.round !== state.round || state.seq >= move.dueBy) return false;
     const since = events.slice(move.after);
-    return !since.some(({ type, data }) => isMove(type) && data?.player === player);
+    return !since.some(({ type, data }) => Object.hasOwn(ROUTES, type) && data?.player === own);
   }
 
   /** Let what was refused or given up be sent again. */
   reset() {
-    this.#sent.clear();
+    this.#tried.clear();
   }
 
   /** `details` are the event's data but for the seat, the round and the signature. */
-  async send(seat, type, details) {
-    const { state } = this.#client;
+  async send(type, details = {}) {
+    const { state, own } = this.#client;
     const { round, seq } = state;
-    const data = { player: seat.player, round, ...details };
+    const move = { type, data: { player: own, round, ...details } };
     // What was refused is tried again after the next event, which may be what it lacked.
-    const identity = `${seq}/${identityOf(type, data)}`;
-    if (this.#sent.has(identity) || this.isPending(seat.player)) return;
-    this.#sent.add(identity);
-    const move = { round, after: seq, dueBy: Infinity };
-    this.#latest.set(seat.player, move);
+    const attempt = `${seq}/${identityOf(move)}`;
+    if (this.#tried.has(attempt) || this.isPending) return;
+    this.#tried.add(attempt);
+    const latest = (this.#latest = { round, after: seq, dueBy: Infinity });
     try {
-      const answer = await this.#deliver(seat, type, data);
-      move.dueBy = answer?.seq ?? 0;
+      latest.dueBy = (await this.#deliver(move))?.seq ?? 0;
     } catch (error) {
-      move.dueBy = 0;
+      latest.dueBy = 0;
       // A conflict, such as with another tab's move or a deadline, is explained by its own event.
-      if (error.status !== 409) this.#client.refuse(error.message);
-      else if (!seat.bot) this.#client.refuseUnlessExplained(error.message, seq);
+      if (error.status === 409) this.#client.refuseUnlessExplained(error.message, seq);
+      else this.#client.refuse(error.message);
     }
     this.#client.review();
   }
 
-  async #deliver(seat, type, data) {
-    const { id, origin, events } = this.#client;
-    const { player, cost, ...body } = data;
-    if (seat.request?.key) {
-      body.seen = events.at(-1).hash;
-      const move = { game: id, type, data: { ...data, seen: body.seen } };
-      body.signature = await signMove(seat.name, origin, move);
-    }
-    this.#record(type, data, "sent");
-    const key = commitmentTo(`${seat.token}${canonical(body)}`);
+  async #deliver(move) {
+    const { id, events, memory } = this.#client;
+    const { name, token } = memory.seat;
+    const data = { ...move.data, seen: events.at(-1).hash };
+    // The server works these three out for itself, and the signature holds it to them.
+    const { player, cost, amount, ...body } = data;
+    body.signature = signMove(name, { game: id, type: move.type, data });
+    this.#record(move, "sent");
+    const key = commitmentTo(`${token}${canonical(body)}`);
     try {
-      const answer = await this.#client.post(ROUTES[type], body, { key, token: seat.token });
-      // A proxy's own page may come with a 200 too, but it would not know the game.
-      if (answer?.game === id) this.#record(type, data, "accepted");
+      const options = { key, token, headers: { Prefer: "return=seq" } };
+      const answer = await this.#client.post(ROUTES[move.type], body, options);
+      // A proxy's own page may come with a 200 too, but it would give no seq.
+      if (Number.isInteger(answer?.seq)) this.#record(move, "accepted");
       return answer;
     } catch (error) {
-      this.#record(type, data, "refused");
+      const isAboutTheMove = [409, 422].includes(error.status);
+      const wasInTime = isAboutTheMove && this.#isStillAwaited(move);
+      this.#record(move, wasInTime ? "refused in time" : "refused");
       throw error;
     }
   }
 
-  #record(type, data, fate) {
+  // Only a reveal stays legal for as long as it is awaited.
+  #isStillAwaited({ type, data }) {
+    const { state, timeLeft } = this.#client;
+    const isAwaited = state.round === data.round && state.awaits(data.player, "reveal");
+    return type === "SeedRevealed" && isAwaited && timeLeft > SURELY_IN_TIME;
+  }
+
+  #record(move, fate) {
     const { memory } = this.#client;
-    const key = `move/${identityOf(type, data)}`;
-    const isForgotten = !memory.keys("seat/").length;
-    if (!isForgotten && memory.get(key)?.fate !== "accepted") memory.set(key, { type, data, fate });
+    const key = `move/${identityOf(move)}`;
+    if (memory.seat && memory.get(key)?.fate !== "accepted") memory.set(key, { ...move, fate });
   }
 }

@@ -1,84 +1,60 @@
-// The cards that the house tells this browser's seats before a round is scored. They are kept, with
-// its signature, until the watchdog has compared them with the disclosed deck.
+// The cards that the house tells this seat in private. They are kept, with its signature, until the
+// watchdog has compared them with the disclosed deck.
 
-import { get, patiently, pause } from "../lib/api.js";
-import { verifierKey } from "../proof/checkpoints.js";
 import { isSignedBy } from "../proof/ed25519.js";
 import { isCard, isHex } from "../proof/format.js";
 import { bytesOf } from "../proof/sha256.js";
 import { handMessage } from "../proof/signatures.js";
+import { house } from "./house.js";
 
-const ASK_AGAIN_AFTER = 1000;
 const UNPROVABLE =
   "The house’s signature on these cards does not match its key. This page will still notice if " +
   "they are false, but you could not prove it to others.";
 
+/** The signed hands that are kept for a game, as lines for its receipt. */
+export function handLines(game, memory) {
+  const signed = memory.values("hand/").filter(({ signature }) => isHex(signature, 128));
+  return signed.map((hand) => ({ game, ...hand }));
+}
+
 export class PrivateHands {
   #client;
-  #asking = new Set();
+  #told = new Map(); // The felt can still be at a round whose hands the watchdog has put away.
 
   constructor(client) {
     this.#client = client;
+    for (const hand of client.memory.values("hand/")) this.#note(hand);
   }
 
-  /** By owner, the hands that one seat has been told in a round. */
-  to(player, round) {
-    const { memory, strength } = this.#client;
-    const hands = memory.entries(`hand/${round}/${player}/`).map(([, hand]) => hand);
-    return new Map(hands.map((hand) => [hand.player, strength.judge(hand.cards)]));
+  /** The cards that this seat was told in a round, by their owner. */
+  of(round) {
+    return this.#told.get(round) ?? new Map();
   }
 
-  /** Ask for any cards that a seat has the right to see and has not been told. */
-  async catchUp({ player, token }) {
-    if (this.#asking.has(player) || !this.#isOwed(player)) return;
-    this.#asking.add(player);
-    const { id } = this.#client;
-    try {
-      while (this.#isOwed(player)) {
-        const { round } = this.#client.state;
-        const ask = () => get(`games/${id}/seat`, token);
-        const answer = await patiently(ask, () => this.#isOwed(player));
-        // An answer that crossed the round's end speaks of other cards.
-        if (answer?.round === round) this.#keep(player, answer);
-        if (this.#isOwed(player)) await pause(ASK_AGAIN_AFTER);
-      }
-      this.#asking.delete(player);
-    } catch (error) {
-      this.#client.refuse(error.message);
-    }
-    this.#client.review();
+  #note({ round, player, cards }) {
+    this.#told.set(round, this.of(round).set(player, cards));
   }
 
-  #isOwed(player) {
-    const { state, memory } = this.#client;
-    const seat = state.seat(player);
-    if (!state.isBetting || !seat?.inRound || seat.gone || !this.#client.mayPlay) return false;
-    const maySee = state.hasDealer || seat.seen;
-    const owed = maySee ? 1 + state.sideshowsOf(player) : 0;
-    return (
-      memory.seats.length > 0 && memory.entries(`hand/${state.round}/${player}/`).length < owed
-    );
-  }
-
-  #keep(player, { round, hand, shown, signatures }) {
+  /** `view` is an update's `seat`. */
+  keep({ player, round, hand, shown, signatures }) {
     const { memory, state } = this.#client;
+    if (round !== state.round || !state.isInRound(player)) return;
     for (const [owner, cards] of Object.entries({ ...shown, [player]: hand })) {
-      const key = `hand/${round}/${player}/${owner}`;
       const isHand = cards?.length === state.settings.hand_size && [...cards].every(isCard);
-      if (!isHand || memory.get(key)) continue;
+      if (!isHand || this.of(round).has(Number(owner))) continue;
       const told = { round, player: Number(owner), cards, signature: signatures?.[owner] };
-      memory.set(key, told);
+      memory.offer(`hand/${round}/${owner}`, told);
+      this.#note(told);
       this.#checkSignature(told);
     }
   }
 
   async #checkSignature(hand) {
-    const { id, origin, houseKey, events, checks } = this.#client;
-    const deal = events[checks.account.rounds[hand.round - 1].startedAt - 1].hash;
-    const key = verifierKey(houseKey);
-    const message = handMessage(origin, { game: id, deal, ...hand });
-    const isWhole = key && isHex(hand.signature, 128);
-    if (isWhole && (await isSignedBy(key.bytes, bytesOf(hand.signature), message))) return;
+    const { id, events, state } = this.#client;
+    const deal = events[state.current.startedAt - 1].hash;
+    const message = handMessage(house.origin, { game: id, deal, ...hand });
+    const isWhole = isHex(hand.signature, 128);
+    if (isWhole && (await isSignedBy(house.key.bytes, bytesOf(hand.signature), message))) return;
     this.#client.refuse(UNPROVABLE);
   }
 }

@@ -1,17 +1,15 @@
 // A game as it stood after one event. All of it comes from the checks' account, so nothing is drawn
 // that this browser has not worked out for itself.
 
-import { isolated } from "../lib/words.js";
-import { DEALER } from "../proof/format.js";
+import { namesIn } from "../narration/results.js";
 
-const OUT_OF_THE_ROUND = ["fold", "lose", "leave"];
-const NOT_TURNS = ["look", "lose", "leave"];
+const OUT_OF_THE_ROUND = ["fold", "lose", "leave", "withhold"];
+const NOT_TURNS = ["look", "lose", "leave", "withhold"];
+const NOT_MOVES = ["bought", "sat-out"]; // Changes to a seat that neither take nor give up a place.
 
 export class GameState {
-  #account;
-
   constructor(account, seq = account.seq) {
-    this.#account = account;
+    this.account = account;
     this.seq = Math.min(seq, account.seq);
     this.settings = account.settings;
     this.play = this.settings?.play ?? "showdown";
@@ -23,6 +21,10 @@ export class GameState {
     this.current = begun.at(-1);
     /** The round whose cards are on the table. They stay until the next are dealt. */
     this.shown = begun.findLast((round) => this.#hasCome(round.calledOff ?? dealtAt(round)));
+    this.rules = this.shown?.rules ?? this.settings?.rules;
+    this.nextRules = account.rules;
+    this.isPaused = Boolean(account.paused);
+    this.isClosing = Boolean(account.closing);
     this.steps = this.shown?.steps.filter((step) => this.#hasCome(step.seq)) ?? [];
     this.result = this.#ifPast(this.shown?.result);
     this.results = begun.map((round) => this.#ifPast(round.result)).filter(Boolean);
@@ -78,8 +80,8 @@ export class GameState {
   }
 
   get #enough() {
-    const { format, players } = this.settings;
-    return format === 1 ? players : this.hasDealer ? 1 : 2;
+    const { play, players } = this.settings;
+    return !play ? players : this.hasDealer ? 1 : 2;
   }
 
   get turn() {
@@ -90,7 +92,7 @@ export class GameState {
     if (!this.isBetting) return null;
     const isToCome = ({ seq, word }) => seq > this.seq && !NOT_TURNS.includes(word);
     if (this.shown.steps.some(isToCome)) return this.shown.steps.find(isToCome).player;
-    return this.shown.result ? null : (this.#account.waiting?.play?.inTurn ?? null);
+    return this.shown.result ? null : (this.account.waiting?.play?.inTurn ?? null);
   }
 
   /** Who waits for an answer to a sideshow. */
@@ -106,12 +108,6 @@ export class GameState {
     return spent(this.steps);
   }
 
-  /** The pot's parts, which are several once someone is all in. */
-  get pots() {
-    const parts = this.result?.pots?.map(({ chips }) => chips) ?? this.waiting?.play?.pots;
-    return (parts ?? [this.pot]).filter(Boolean);
-  }
-
   /** A Map from each action that a seat may take now to its cost. */
   options(player) {
     return this.waiting?.step === "act" ? this.waiting.play.options(player) : new Map();
@@ -121,11 +117,10 @@ export class GameState {
     return this.waiting?.step === step && this.waiting.seats.includes(player);
   }
 
-  /** How many sideshows a seat has had in this round. Each shows it one more hand. */
-  sideshowsOf(player) {
-    const turns = this.steps.filter(({ word }) => !NOT_TURNS.includes(word));
-    const isIn = (step, at) => step.player === player || turns[at - 1].player === player;
-    return turns.filter((step, at) => step.word === "accept" && isIn(step, at)).length;
+  /** Whether a seat is one of the present round's, folded or not. */
+  isInRound(player) {
+    const hasStarted = ["reveal", "act"].includes(this.waiting?.step);
+    return hasStarted && this.current.players.includes(player);
   }
 
   seat(player) {
@@ -133,40 +128,45 @@ export class GameState {
   }
 
   nameOf(player) {
-    return player === DEALER ? "The dealer" : isolated(this.#account.nameOf(player));
+    return namesIn(this.account)(player);
   }
 
-  /** The cards that are face up so far; once they are scored, with what they are worth. */
+  /** The cards that are face up so far; once the round has a result, with what they are worth. */
   handOf(player) {
     const hand = this.shown?.hands.get(player);
-    if (hand && this.result) return hand;
-    return { cards: hand?.cards.filter((_, place) => this.#hasCome(hand.seqs[place])) ?? [] };
+    const cards = hand?.cards.filter((_, place) => this.#hasCome(hand.seqs[place])) ?? [];
+    return this.result && cards.length === this.settings.hand_size ? hand : { cards };
   }
 
-  #seat({ player, name, key, bot, gone }) {
+  #seat({ player, name, key, bot, changes }) {
     const { settings, shown, current, results } = this;
     const steps = this.steps.filter((step) => step.player === player);
+    const past = changes.filter(({ seq }) => this.#hasCome(seq));
+    const lastMove = past.findLast(({ what }) => !NOT_MOVES.includes(what));
+    const bought = past.reduce((sum, { chips }) => sum + (chips ?? 0), settings.chips ?? 0);
     const gained = results.reduce((sum, { gains }) => sum + (gains?.get(player) ?? 0), 0);
-    const chips = this.hasChips ? settings.chips + gained - (this.isBetting ? spent(steps) : 0) : 0;
+    const wins = results.filter(({ winners }) => winners.includes(player)).length;
     const price = this.isPotGame ? settings.boot : this.hasDealer ? 2 : 0;
+    const isDealtIn = shown && !shown.calledOff && shown.players.includes(player);
     return {
-      ...{ player, name, key, bot, chips, steps },
-      gone: this.#ifPast(gone),
-      wins: results.filter(({ winners }) => winners.includes(player)).length,
-      canPay: chips + (this.isBetting ? spent(steps) : 0) >= price,
+      ...{ player, name, key, bot, steps, bought, wins },
+      chips: bought + gained - (this.isBetting ? spent(steps) : 0),
+      result: this.hasChips ? gained : wins,
+      gone: lastMove && lastMove.what !== "returned" ? lastMove : null,
+      canPay: bought + gained >= price,
       staked: spent(steps),
-      inRound: Boolean(shown && !shown.calledOff && shown.hands.has(player)) || steps.length > 0,
+      inRound: Boolean(isDealtIn),
       seen: steps.some(({ word }) => word === "look"),
       out: steps.find(putsOut)?.word ?? null,
       committed: current !== shown && this.#hasCome(current.committed.get(player)),
-      revealed: current !== shown && this.#hasCome(current.revealed.get(player)),
-      sittingOut: Boolean(this.#account.waiting?.sittingOut?.has(player)),
+      sittingOut: Boolean(this.account.waiting?.sittingOut?.has(player)),
     };
   }
 }
 
-function putsOut({ word, refuses }) {
-  return OUT_OF_THE_ROUND.includes(word) || (word === "timeout" && !refuses);
+/** A timeout `against` someone only refuses their sideshow. */
+function putsOut({ word, against }) {
+  return OUT_OF_THE_ROUND.includes(word) || (word === "timeout" && !against);
 }
 
 function spent(steps) {

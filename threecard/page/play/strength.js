@@ -11,9 +11,10 @@ export class Strength {
   #ranking;
   #samples = null;
 
-  constructor(settings) {
+  constructor(settings, rules) {
+    this.rules = rules;
     this.#settings = settings;
-    this.#ranking = new Ranking(settings.rules);
+    this.#ranking = new Ranking(rules);
   }
 
   judge(cards) {

@@ -3,214 +3,213 @@
 //
 // An objection is something that no honest server does. A doubt may have an innocent cause.
 
+import { counted } from "../lib/words.js";
 import { HANDS } from "../proof/faults.js";
 import { isObject } from "../proof/format.js";
-import { identityOf, isMove } from "./moves.js";
+import { identityOf, ROUTES } from "./moves.js";
 
-export const NOTES_ARRIVE_WITHIN = 3000;
+// The moves that a deadline waits for.
+const TIMED = { SeedCommitted: "commitment", SeedRevealed: "reveal", PlayerActed: "move" };
+const nameOfMove = ({ type, data }) =>
+  data.action ? `move “${data.action}”` : (TIMED[type] ?? `“${ROUTES[type]}”`);
 
-const MOVE_NAMES = { SeedCommitted: "commitment", SeedRevealed: "reveal", PlayerLeft: "leaving" };
-const nameOfMove = ({ type, data }) => MOVE_NAMES[type] ?? `move “${data.action}”`;
+const ANOTHER_GAME =
+  "This browser remembers a game of this number that the server no longer shows. That is what " +
+  "happens when a server is started on a new store; from here it cannot be told from one that " +
+  "has replaced the game.";
+const WITHHOLDING =
+  "Other seats have held back their part of the shuffle far more often than sleeping phones " +
+  "would. A house with seats of its own could pick decks that way, so you are no longer dealt in.";
+
+export function hasMissed(events, player) {
+  const blames = ({ type, data }) => type === "DeadlineMissed" && [data?.waiting_for].flat();
+  return events.some((event) => (blames(event) || []).includes(player));
+}
 
 export class Watchdog {
   #memory;
   #seenHere = null; // A watcher's watchdog stores nothing.
-  #seenBeforeReading = new WeakMap(); // By list of events.
   #change = null;
-  #index = new EventIndex([]);
+  #events = [];
+  #account = null;
 
   constructor(memory) {
     this.#memory = memory;
   }
 
-  get #seen() {
+  /** {seq, hash, firstHash, proof} of the last event that any tab found sound. */
+  get seen() {
     const stored = this.#memory.get("seen");
     return stored && stored.seq >= (this.#seenHere?.seq ?? 0) ? stored : this.#seenHere;
   }
 
-  get hasSeenAnything() {
-    return Boolean(this.#seen);
-  }
-
   /**
-   * Call before asking for all the events, and give them to the function that it returns. They
-   * must have all that was seen by then. Other lists need not, since another tab may be ahead.
+   * Watch a game that has been read from its start; `events` may grow. They must hold what had been
+   * `seen` before they were asked for. They need not hold more, since another tab may be ahead.
    */
-  beginReading() {
-    const seen = this.#seen;
-    return (events) => this.#seenBeforeReading.set(events, seen);
+  watch(events, account, seenBefore) {
+    [this.#events, this.#account] = [events, account];
+    if (!this.remembersAnother) this.#change ??= changedHistory(events, seenBefore);
   }
 
   /** Whether the game that is remembered is not this one at all, as on a new store. */
-  remembersAnother(events) {
-    return Boolean(this.#seen) && events[0]?.hash !== this.#seen.firstHash;
+  get remembersAnother() {
+    return Boolean(this.#account && this.seen) && this.#events[0]?.hash !== this.seen.firstHash;
   }
 
-  /** Whether another tab has seen more, and may have put this round's seeds away. */
-  isBehind(events) {
-    return events.length < (this.#seen?.seq ?? 0);
+  /** Whether another tab has seen more, and may have put this round's seed away. */
+  get isBehind() {
+    return this.#events.length < (this.seen?.seq ?? 0);
   }
 
-  /** What is wrong with these events, in words, or null. */
-  objection(events, state) {
-    if (this.remembersAnother(events)) return null;
-    this.#follow(events);
+  /** What is wrong with the events, in words, or null. */
+  objection(state) {
+    if (this.remembersAnother) return null;
     // A server that goes back to its first story has still told two.
     this.#change ??=
       this.#memory.get("changed") ??
-      changedHistory(events, this.#seenBeforeReading.get(events)) ??
-      (this.isBehind(events) ? null : changedHistory(events, this.#seen));
-    if (this.#change && this.#memory.seats.length) this.#memory.set("changed", this.#change);
+      (this.isBehind ? null : changedHistory(this.#events, this.seen));
+    if (this.#change && this.#memory.seat) this.#memory.set("changed", this.#change);
     return (
-      this.#change ??
-      this.#alteredSeat() ??
-      this.#foreignMove() ??
-      this.#ignoredMove(state) ??
-      this.#falseHand(state)
+      this.#change ?? this.#alteredSeat() ?? this.#ignoredMove(state) ?? this.#falseHand(state)
     );
   }
 
-  /** Whether an objection rests on the lack of a note, which another tab may just have written. */
-  mayBeExplained(objection) {
-    return Boolean(objection) && objection === this.#foreignMove();
-  }
-
   /** What this browser cannot account for, in words that accuse no one, or null. */
-  doubt(events, state) {
-    if (this.remembersAnother(events)) {
-      return (
-        "This browser remembers a game of this number that the server no longer shows. That is " +
-        "what happens when a server is started on a new store; from here it cannot be told from " +
-        "one that has replaced the game."
-      );
-    }
-    this.#follow(events);
+  doubt(state) {
+    if (this.remembersAnother) return ANOTHER_GAME;
+    if (this.suspectsWithholding) return WITHHOLDING;
     const [, move] = this.#lateMoves.at(-1) ?? [];
     if (!move) return null;
-    const { player, round } = move.data;
-    const what = `This browser sent a ${nameOfMove(move)} for ${state.nameOf(player)} in round ${round}`;
-    return move.fate === "refused"
-      ? `${what}, but the server refused it, and the log has a missed deadline. A slow or lost ` +
-          "connection does this."
-      : `${what}, but no answer came before the deadline. A lost connection looks like this, and ` +
-          "nothing shows that the server received it.";
+    const fate = move.fate === "sent" ? "got no answer before" : "was refused, and missed";
+    const what = `Your ${nameOfMove(move)} in round ${move.data.round}`;
+    return `${what} ${fate} the deadline. A slow or lost connection does this.`;
   }
 
   /** Forget what the doubt was about. */
-  dropDoubt(events) {
-    if (this.remembersAnother(events)) this.#memory.forgetAll();
-    for (const [key] of this.#lateMoves) this.#memory.remove(key);
+  dropDoubt() {
+    if (this.remembersAnother) this.#memory.forget();
+    else if (this.suspectsWithholding) this.#memory.offer("excused", this.#account.rounds.length);
+    else for (const [key] of this.#lateMoves) this.#memory.remove(key);
   }
 
-  /** Remember events that the checks and `objection` have found sound. */
-  accept(events, state) {
+  /** Remember events that the checks and `objection` have found sound, and the last one's proof. */
+  accept(state, proof) {
     const memory = this.#memory;
-    const { seats } = memory;
-    // Until a seat's number is known, moves made in its name cannot be recognised.
-    if (this.isBehind(events) || !seats.every((seat) => seat.token)) return;
-    this.#seenHere = { seq: events.length, hash: events.at(-1).hash, firstHash: events[0].hash };
-    if (!seats.length) return;
+    if (this.isBehind || !this.#events.length) return;
+    const { seq, hash } = this.#events.at(-1);
+    this.#seenHere = { seq, hash, firstHash: this.#events[0].hash, proof };
+    if (!memory.seat?.token) return;
     memory.set("seen", this.#seenHere);
     const round = state.status === "open" ? state.round : Infinity;
-    memory.forgetSeedsBefore(round);
-    if (state.ending) memory.forgetBots();
+    for (const key of memory.keys("seed/")) if (key.split("/")[1] < round) memory.remove(key);
     const late = new Set(this.#lateMoves.map(([key]) => key));
-    for (const [key, { type, data }] of memory.entries("move/")) {
-      if (data.round < round && !late.has(key) && type !== "PlayerLeft") memory.remove(key);
+    for (const [key, { data }] of memory.entries("move/")) {
+      if (data.round < round && !late.has(key)) memory.remove(key);
     }
     for (const [key, hand] of memory.entries("hand/")) {
-      if (hand.round >= round) continue;
+      if (!this.#account.rounds[hand.round - 1]?.scoredAt) continue;
       memory.remove(key);
-      if (this.#index.scoredHand(hand.round, hand.player)) memory.set("matched", hand.round);
+      memory.set("matched", Math.max(hand.round, memory.get("matched")));
     }
   }
 
   /** How the comparison of told cards with dealt ones stands, in the form of the checks' outcomes. */
   get handsOutcome() {
     const round = this.#memory.get("matched");
-    const [state, detail] = this.falseHands.length
-      ? ["failed", "They are not the cards that the disclosed deck gives."]
+    const [state, detail] = this.#falseHands.length
+      ? ["failed", "They are not the cards that the house showed later."]
       : round
         ? ["passed", `They are the cards that the disclosed decks give, up to round ${round}.`]
-        : ["not run", "They are compared with the deck once their round is scored."];
+        : ["not run", "They are compared with their round's deck once that is disclosed."];
     return { title: HANDS, state, detail };
   }
 
-  /** The hands that the house told this browser, and then did not deal. */
-  get falseHands() {
-    const hands = this.#memory.entries("hand/").map(([, hand]) => hand);
-    return hands.filter(({ round, player, cards }) => {
-      const dealt = this.#index.scoredHand(round, player);
-      return dealt && dealt.join() !== cards.join();
-    });
+  /**
+   * A running log-likelihood ratio of "withheld on purpose" to "a phone slept", over this seat's
+   * rounds. A seat that never reveals picks nothing, so it alone does not count against a table.
+   */
+  get suspectsWithholding() {
+    const own = this.#memory.seat?.player;
+    const [hasRevealed, since] = [new Set(), this.#memory.get("excused") ?? 0];
+    let [score, lastRevealers] = [0, null];
+    for (const { number, players, revealed, withheld, result } of this.#account?.rounds ?? []) {
+      if (!result || !players.includes(own)) continue;
+      const revealers = players.filter((it) => it !== own && revealed.has(it));
+      const withholders = withheld.filter((it) => it !== own);
+      const isChoice = withholders.some((it) => hasRevealed.has(it));
+      const counts = withholders.length > 0 && (isChoice || `${revealers}` !== lastRevealers);
+      const bySleep = 1 - 0.95 ** (players.length - 1);
+      const weight = Math.log(counts ? 1 + (0.4 * (1 - bySleep)) / bySleep : 0.6);
+      if (number >= since) score = Math.max(0, score + weight);
+      if (score >= 7) return true;
+      for (const player of revealers) hasRevealed.add(player);
+      lastRevealers = `${revealers}`;
+    }
+    return false;
   }
 
-  #follow(events) {
-    if (this.#index.events !== events) this.#index = new EventIndex(events);
-    this.#index.catchUp();
+  #eventsOf(round) {
+    const { rounds } = this.#account;
+    if (!rounds[round - 1]) return [];
+    return this.#events.slice(rounds[round - 1].seq - 1, rounds[round]?.seq);
   }
 
+  /** [key, move] for each move that was sent and is not in the log. */
   get #unlogged() {
-    const moves = this.#memory.entries("move/");
-    return moves.filter(([, { type, data }]) => !this.#index.moves.has(identityOf(type, data)));
+    const isLogged = (move) =>
+      this.#eventsOf(move.data.round).some(
+        (event) => isObject(event.data) && identityOf(event) === identityOf(move),
+      );
+    return this.#memory.entries("move/").filter(([, move]) => !isLogged(move));
   }
 
   get #lateMoves() {
-    return this.#unlogged.filter(([, { data }]) => this.#index.blames(data.round, data.player));
+    const isLate = ({ type, data }) =>
+      type in TIMED && hasMissed(this.#eventsOf(data.round), data.player);
+    return this.#unlogged.filter(([, move]) => isLate(move));
   }
 
   // A seat logged without its key would let the house move for it.
   #alteredSeat() {
-    for (const { player, request } of this.#memory.seats) {
-      const joining = this.#index.joinings.get(player);
-      if (joining && request && joining.data.key !== request.key) {
-        return `Event ${joining.seq} does not give seat ${player} the key that this browser sent.`;
-      }
-    }
-    return null;
-  }
-
-  // Signatures speak for the other moves of a seat that has a key.
-  #foreignMove() {
-    const memory = this.#memory;
-    const ours = new Map(memory.seats.map((seat) => [seat.player, seat]));
-    for (const { type, data, seq } of this.#index.movesAfter(this.#seen?.seq ?? 0)) {
-      const seat = ours.get(data.player);
-      if (!seat?.token) continue;
-      const isOurs =
-        (type === "SeedRevealed" ||
-          seat.request?.key ||
-          memory.get(`move/${identityOf(type, data)}`)) ??
-        (data.ante === undefined && memory.seedBehind(data.round, data.player, data.commitment));
-      if (isOurs) continue;
-      const what = `a ${nameOfMove({ type, data })} for seat ${data.player}`;
-      return `Event ${seq} is ${what} that this browser never made.`;
-    }
-    return null;
+    const { player, request } = this.#memory.seat ?? {};
+    const seat = player && this.#account.seat(player);
+    if (!seat || seat.key === request.key) return null;
+    return `Event ${seat.seq} does not give seat ${player} the key that this browser sent.`;
   }
 
   #ignoredMove(state) {
     for (const [, move] of this.#unlogged) {
       const { player, round, turn } = move.data;
+      const what = `a ${nameOfMove(move)} for ${state.nameOf(player)} in round ${round}`;
+      const isWithheld = this.#account.rounds[round - 1]?.withheld.includes(player);
+      if (move.fate === "refused in time" && isWithheld && hasMissed(this.#eventsOf(round), player))
+        return `The server refused ${what} well before the deadline, and logged it as withheld.`;
       // Another tab may be rounds ahead, and turns count from 1 in each.
       const isTurnPast = state.round === round && turn > 0 && state.turn > turn;
-      const isPast = state.status !== "open" || state.round > round || isTurnPast;
-      if (move.fate !== "accepted" || move.type === "PlayerLeft" || !isPast) continue;
-      return (
-        `The server accepted a ${nameOfMove(move)} for ${state.nameOf(player)} in round ${round}, ` +
-        "and then left it out of the log."
-      );
+      const isRevealPast = move.type === "SeedRevealed" && isWithheld;
+      const isPast = state.status !== "open" || state.round > round || isTurnPast || isRevealPast;
+      if (move.fate === "accepted" && isPast)
+        return `The server accepted ${what}, and then left it out of the log.`;
     }
     return null;
   }
 
+  /** The hands that the house told this browser, each with the other cards that it showed later. */
+  get #falseHands() {
+    return this.#memory.values("hand/").flatMap((hand) => {
+      const later = this.#account.rounds[hand.round - 1]?.hands.get(hand.player)?.cards ?? [];
+      const differs = later.some((card, place) => card !== hand.cards[place]);
+      return differs ? [{ ...hand, later }] : [];
+    });
+  }
+
   #falseHand(state) {
-    const [hand] = this.falseHands;
-    if (!hand) return null;
-    const { round, player, cards } = hand;
+    const [{ round, player, cards, later } = {}] = this.#falseHands;
+    if (!round) return null;
     return (
       `In round ${round} the house said that ${state.nameOf(player)} held ${cards.join(" ")}, but ` +
-      `the deck that it disclosed gives ${this.#index.scoredHand(round, player).join(" ")}.`
+      `it later showed ${later.join(" ")}.`
     );
   }
 }
@@ -218,61 +217,7 @@ export class Watchdog {
 function changedHistory(events, seen) {
   if (!seen || events[seen.seq - 1]?.hash === seen.hash) return null;
   const now =
-    events.length < seen.seq
-      ? `only ${events.length} were shown`
-      : `that event had the hash ${events[seen.seq - 1].hash}`;
-  return (
-    `The server has changed history. This browser saw ${seen.seq} events, the last with the ` +
-    `hash ${seen.hash}, and later ${now}.`
-  );
-}
-
-/** What the watchdog looks up in a growing list of events. Format 1's do not say their round. */
-class EventIndex {
-  moves = new Map();
-  joinings = new Map();
-  #inOrder = [];
-  #hands = new Map();
-  #blamed = new Set();
-  #round = 1;
-  #read = 0;
-
-  constructor(events) {
-    this.events = events;
-  }
-
-  catchUp() {
-    for (const event of this.events.slice(this.#read)) if (isObject(event.data)) this.#add(event);
-    this.#read = this.events.length;
-  }
-
-  #add(event) {
-    const { type, data, seq } = event;
-    if (isMove(type)) {
-      const move = { type, seq, data: { ...data, round: this.#round } };
-      this.moves.set(identityOf(type, move.data), move);
-      this.#inOrder.push(move);
-    } else if (type === "PlayerJoined") {
-      this.joinings.set(data.player, event);
-    } else if (type === "CardDealt") {
-      const hand = `${this.#round}/${data.player}`;
-      this.#hands.set(hand, [...(this.#hands.get(hand) ?? []), data.card]);
-    } else if (type === "DeadlineMissed" || type === "GameAbandoned") {
-      for (const seat of [data.waiting_for].flat()) this.#blamed.add(`${this.#round}/${seat}`);
-    } else if (type === "RoundScored" || type === "RoundCalledOff") {
-      this.#round++;
-    }
-  }
-
-  movesAfter(seq) {
-    return this.#inOrder.slice(this.#inOrder.findLastIndex((move) => move.seq <= seq) + 1);
-  }
-
-  scoredHand(round, player) {
-    return round < this.#round ? this.#hands.get(`${round}/${player}`) : undefined;
-  }
-
-  blames(round, player) {
-    return this.#blamed.has(`${round}/${player}`);
-  }
+    events.length < seen.seq ? `only ${events.length} were shown` : "they were not the same";
+  const saw = `This browser saw ${counted(seen.seq, "event")} of this game`;
+  return `The server has changed history. ${saw}, and later ${now}.`;
 }

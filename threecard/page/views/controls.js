@@ -1,17 +1,20 @@
 // The bar under a live table: what it waits for, and what the viewer can do about it.
 
-import { serverNow } from "../lib/api.js";
+import { club } from "../club/membership.js";
 import * as dom from "../lib/dom.js";
+import { allow } from "../lib/taps.js";
 import { figure, minutesAndSeconds } from "../lib/words.js";
-import { usualWager } from "../play/bots.js";
 import { chosenName, nameInput } from "./fields.js";
-import { adviceFor, atTheDeadline, statusOf } from "./prompts.js";
+import { adviceFor, atTheDeadline, comparingAction, statusOf, whyNot } from "./prompts.js";
 
 const { button, element, field, form, mark, refill } = dom;
 const ACTIONS = ["look", "fold", "bet", "raise", "show", "sideshow", "refuse", "accept", "play"];
 const RUNNING_OUT = 15_000;
+const FAR_OFF = 600_000; // A deadline that is later than this is not worth counting down to.
+const WORTH_SKIPPING = 4000;
 
 const titleOf = (action) => action[0].toUpperCase() + action.slice(1);
+const priced = (title, price) => [title, price && [" ", element("small", {}, price)]];
 
 export class Controls {
   #client;
@@ -20,33 +23,39 @@ export class Controls {
   #clock = element("p", { class: "clock", role: "timer" });
   #problem = dom.notice();
   #name = nameInput();
+  #nameField = field("Your name", this.#name);
   #ante = element("input", { type: "number", min: 1 });
-  #pairPlus = element("input", { type: "number", min: 0, value: 0 });
+  #pairPlus = element("input", { type: "number", min: 0 });
   #wagers = [field("Ante", this.#ante), field("Pair Plus", this.#pairPlus)];
-  #sit = element("button", { class: "primary" }, "Take a seat");
-  #deal = element("button", { class: "primary deal" }, "Deal");
+  #sit = element("button", { class: "primary" });
+  #deal = element("button", { class: "primary deal" });
+  #shown = null;
   #pressed = null;
-  #consequence = "";
   #offers;
 
-  /** `others` are buttons that the view owns: `skip`, and `bots` and `copy` for an empty table. */
+  /** `others` are the buttons whose work is done elsewhere: skip, copy, bots, end and rematch. */
   constructor(client, others) {
     this.#client = client;
-    const press = (action) => () => {
-      this.#pressed = action;
-      client.act(action);
-    };
-    const sit = () => this.#try(() => client.sit(chosenName(this.#name)));
-    const deal = () => this.#try(() => client.deal(client.state.hasDealer && this.#wager()));
+    const { seating, autoplay } = client;
+    const attempt = (action) => () => client.attempt(action);
+    const act = (action) => () => client.act((this.#pressed = action), this.#shown);
+    const wish = (route) => attempt(() => autoplay.wish(route));
+    const sit = attempt(() => seating.wishForSeat(club.name ?? chosenName(this.#name)));
+    const deal = attempt(() => autoplay.dealIn(client.state.hasDealer && this.#wager()));
+    // A wager that is being changed must not be staked half typed.
+    const onfocusin = ({ target }) =>
+      target.matches("input") && client.attempt(() => autoplay.stopDealing());
     this.#offers = {
-      seat: form({ class: "row" }, sit, field("Your name", this.#name), this.#sit),
-      ...others,
-      deal: form({ class: "row" }, deal, this.#wagers, this.#deal),
-      ...Object.fromEntries(
-        ACTIONS.map((it) => [it, button("", press(it), { class: "action", name: it })]),
-      ),
+      seat: form({ class: "row" }, sit, this.#nameField, this.#sit),
       replay: element("a", { class: "button", href: `#/replay/${client.id}` }, "Replay"),
-      again: element("a", { class: "button primary", href: "#/" }, "New game"),
+      again: element("a", { class: "button", href: "#/" }, "New game"),
+      ...others,
+      back: button("Come back", wish("return"), { class: "primary" }),
+      buy: button("", wish("buy"), { "aria-label": "Buy in" }),
+      deal: form({ class: "row", onfocusin }, deal, this.#wagers, this.#deal),
+      ...Object.fromEntries(
+        ACTIONS.map((name) => [name, button("", attempt(act(name)), { class: "action", name })]),
+      ),
     };
     this.#offer([]);
     this.node = element(
@@ -58,18 +67,10 @@ export class Controls {
     );
   }
 
-  #try(action) {
-    try {
-      action();
-    } catch (error) {
-      this.#client.refuse(error.message);
-    }
-  }
-
   /** Playing on costs the ante again, so that must be kept in hand. */
   #wager() {
     const { state, own } = this.#client;
-    const chips = state.seat(own)?.chips ?? 0;
+    const { chips } = state.seat(own);
     this.#ante.max = Math.floor(chips / 2);
     const ante = dom.wholeNumber(this.#ante, "The ante");
     this.#pairPlus.max = chips - 2 * ante;
@@ -78,24 +79,26 @@ export class Controls {
 
   /** `shown` is the state on the felt, which may be behind, and `hand` the viewer's own. */
   draw(shown, hand) {
-    const { state: live, own, alarm, trouble, refusal, isConnected, mayPlay } = this.#client;
+    const client = this.#client;
+    const { state: live, own, alarm, trouble, refusal, isConnected, isSound } = client;
     refill(this.#problem, trouble ?? refusal);
     if (!isConnected) return;
-    this.#consequence = mayPlay && shown.waiting ? atTheDeadline(shown, own) : "";
-    this.node.classList.toggle("yours", mayPlay && shown.awaits(own, "act"));
+    this.#shown = shown;
+    this.node.classList.toggle("yours", client.mayPlay && shown.awaits(own, "act"));
     this.tick();
-    if (!live.settings || (live.status === "open" && !mayPlay)) {
+    if (!live.settings || (live.status === "open" && !isSound)) {
       const halt = alarm ? "Play has stopped." : "To play here, first clear the notice above.";
       this.#say(live.settings ? halt : "There is no game here to play.");
       return this.#offer(["again"]);
     }
     const isRoundsBehind =
       shown.shown && shown.shown !== live.shown && live.results.length > shown.results.length;
-    const status = statusOf(shown.isBetting || !mayPlay || own ? shown : live, own);
-    const advice = adviceFor(shown, own, hand, this.#client.strength) || this.#visitorsNote(live);
+    const status = statusOf(client, shown);
     if (isRoundsBehind) this.#say("Catching up on rounds already played.", status);
-    else this.#say(status, advice);
-    this.#offer([...(isRoundsBehind ? ["skip"] : []), ...this.#choices(shown, live)]);
+    else this.#say(status, adviceFor(client, shown, hand) || this.#visitorsNote(live));
+    const choices = this.#choices(shown, live);
+    const isFarBehind = isRoundsBehind || client.lag() > WORTH_SKIPPING;
+    this.#offer([...choices, isFarBehind && !choices.includes("fold") && "skip"]);
   }
 
   #say(status, advice) {
@@ -104,8 +107,10 @@ export class Controls {
   }
 
   #visitorsNote(live) {
-    const lacksInvitation = live.status === "open" && !this.#client.own && !this.#isInvited(live);
-    return lacksInvitation && "A seat here needs the link that its players were given.";
+    const { own, seating } = this.#client;
+    if (live.ending || own) return "";
+    if (seating.isUnderWay && seating.namesake) return "You get your seat when this round is over.";
+    return this.#isInvited(live) ? "" : "A seat here needs the link that its players were given.";
   }
 
   #isInvited({ settings }) {
@@ -113,76 +118,113 @@ export class Controls {
   }
 
   #choices(shown, live) {
-    const { own, seating } = this.#client;
-    if (live.ending) return shown.ending ? ["replay", "again"] : [];
+    const { own, isHost, isSound, mayPlay, autoplay } = this.#client;
+    const mayRematch = isSound && live.settings.play && (own || isHost);
+    if (live.ending) return shown.ending ? ["replay", "again", mayRematch && "rematch"] : [];
+    if (!mayPlay || live.waiting?.step === "disclose") return [];
     const seat = live.seat(own);
-    mark(this.#sit, "busy", seating.isWanted);
-    mark(this.#offers.bots, "busy", seating.isWanted);
-    if (!seat || seat.gone) {
-      const hasRoom = live.present.length < live.settings.players && this.#isInvited(live);
-      return [hasRoom && "seat", seat && "again"];
+    const hasRoom = live.present.length < live.settings.players;
+    if (!seat) return this.#seating(live);
+    if (seat.gone) {
+      mark(this.#offers.back, "busy", autoplay.wishes("return"));
+      return ["again", hasRoom && seat.gone.what !== "removed" && "back"];
     }
-    if (shown.isBetting && shown.seat(own)?.inRound) return this.#actions(shown);
-    if (!seat.canPay) return ["again"];
-    if (live.waiting?.step === "seat") return ["copy", "bots"];
-    return this.#dealing(shown, live, seat);
+    const { inRound, out } = shown.seat(own) ?? {};
+    if (shown.isBetting && inRound && !out) return this.#actions(shown);
+    // What is offered between rounds would give away a result that the felt has yet to show.
+    if (shown.results.length < live.results.length) return [];
+    const buy = this.#buying(live, seat);
+    if (!seat.canPay) return [buy || "again", isHost && "end"];
+    if (live.waiting?.step === "seat") return [hasRoom && "copy", hasRoom && isHost && "bots", buy];
+    return [buy, this.#dealing(live, seat)];
   }
 
-  #dealing(shown, live, seat) {
-    const { moves, seating, autoplay } = this.#client;
-    const isOpen = live.waiting?.step === "commit" && !seat.committed;
-    const isSending =
-      moves.isPending(seat.player) || (seating.isWanted && autoplay.keptSeed(seat.player));
-    mark(this.#deal, "busy", isOpen && isSending);
-    mark(this.#deal, "disabled", !isOpen || !(shown.waiting || seat.sittingOut));
+  // A full table is worth a try too: the seat that has long been idle gives way.
+  #seating(live) {
+    const { seating } = this.#client;
+    this.#nameField.hidden = Boolean(club.name);
+    refill(this.#sit, seating.namesake ? "Take your seat on this device" : "Take a seat");
+    mark(this.#sit, "busy", seating.isUnderWay);
+    const hasRoom = live.present.length < live.settings.players;
+    const mayGiveWay = live.present.some(({ sittingOut, canPay }) => sittingOut || !canPay);
+    return [this.#isInvited(live) && (hasRoom || mayGiveWay || seating.namesake) && "seat"];
+  }
+
+  #buying({ settings }, { chips, canPay }) {
+    const { buy } = this.#offers;
+    if (!settings.rebuys || chips >= settings.chips) return null;
+    const amount = figure(settings.chips - chips);
+    refill(buy, priced("Buy in", `+${amount}`));
+    buy.title = `Buys ${amount} more chips`;
+    buy.classList.toggle("primary", !canPay);
+    mark(buy, "busy", this.#client.autoplay.wishes("buy"));
+    return "buy";
+  }
+
+  #dealing(live, seat) {
+    const { autoplay, memory, moves } = this.#client;
+    const isOpen = live.waiting?.step === "commit" && !live.isPaused;
+    if (seat.committed && !seat.sittingOut) return null;
+    if (autoplay.isIn && (!isOpen || seat.committed)) return null;
+    const isAwaited = autoplay.isIn || (isOpen && !seat.sittingOut);
+    refill(this.#deal, isAwaited ? "Deal" : "Deal me in");
+    mark(this.#deal, "busy", autoplay.isIn && moves.isPending);
     for (const wager of this.#wagers) wager.hidden = !live.hasDealer;
     if (live.hasDealer && !this.#ante.hasAttribute("value")) {
-      this.#ante.setAttribute("value", usualWager(live.settings.chips, seat.chips).ante);
+      const usual = { ante: Math.max(1, Math.floor(live.settings.chips / 100)), pair_plus: 0 };
+      const { ante, pair_plus: pairPlus } = memory.get("in")?.wager ?? usual;
+      this.#ante.setAttribute("value", ante);
+      this.#pairPlus.setAttribute("value", pairPlus);
     }
-    return ["deal"];
+    return "deal";
   }
 
   // What is not allowed just now keeps its place, so that nothing moves under a finger.
   #actions(shown) {
     const { own, moves } = this.#client;
     const options = shown.options(own);
-    const isDuel = shown.seats.filter((it) => it.inRound && !it.out && it.chips).length < 3;
-    const comparing = isDuel || shown.play === "brag" ? "show" : "sideshow";
     const inPot = options.has("accept")
       ? ["refuse", "accept"]
-      : ["look", "fold", "bet", "raise", comparing];
+      : ["look", "fold", "bet", "raise", comparingAction(shown)];
     const actions = shown.hasDealer ? ["fold", "play"] : inPot;
-    const isPending = moves.isPending(own);
     for (const action of actions) {
       const [node, cost] = [this.#offers[action], options.get(action)];
-      const isAllIn = cost > 0 && cost === shown.seat(own).chips && !shown.hasDealer;
-      const price = cost > 0 && element("small", {}, figure(cost), isAllIn && " all in");
-      refill(node, titleOf(action), price && [" ", price]);
+      const isAllIn = cost === shown.seat(own).chips && !shown.hasDealer;
+      refill(node, priced(titleOf(action), cost > 0 && figure(cost) + (isAllIn ? " all in" : "")));
       node.classList.toggle("primary", action === "look" && options.has(action));
-      const isBusy = isPending && action === this.#pressed;
-      mark(node, "busy", isBusy);
-      mark(node, "disabled", !isBusy && (isPending || !options.has(action)));
+      node.title = whyNot(shown, own, action) ?? "";
+      mark(node, "busy", moves.isPending && action === this.#pressed);
     }
     return actions;
   }
 
   #offer(wanted) {
+    const { own, moves } = this.#client;
     const nodes = Object.values(this.#offers);
     const focused = [...nodes, this.#status].find((node) => node.contains(document.activeElement));
-    for (const [name, node] of Object.entries(this.#offers)) node.hidden = !wanted.includes(name);
+    for (const [name, node] of Object.entries(this.#offers)) {
+      node.hidden = !wanted.includes(name);
+      const isLegal = () => this.#shown.options(own).has(name) && !moves.isPending;
+      const isAllowed = !node.hidden && (!ACTIONS.includes(name) || isLegal());
+      if (name !== "copy") allow(node.querySelector("button") ?? node, isAllowed);
+    }
     // The same key may be pressed again, so the focus never passes to an action that costs chips.
     if (focused?.hidden || focused === this.#status) {
-      const next = wanted.includes("deal")
-        ? this.#deal
-        : wanted.includes("look") && this.#offers.look;
-      (next || this.#status).focus({ preventScroll: true });
+      const look = wanted.includes("look") && this.#offers.look;
+      (wanted.includes("deal") ? this.#deal : look || this.#status).focus({ preventScroll: true });
     }
   }
 
   tick() {
-    const left = this.#consequence ? this.#client.info.deadline - serverNow() : NaN;
-    this.#clock.classList.toggle("urgent", left < RUNNING_OUT);
-    const time = `Time left: ${minutesAndSeconds(left)}`;
-    refill(this.#clock, !Number.isNaN(left) && `${time}. Then ${this.#consequence}.`);
+    const { timeLeft, trouble, isClockStopped, mayPlay, own } = this.#client;
+    const shown = this.#shown;
+    const consequence = mayPlay && shown?.waiting && atTheDeadline(shown, own);
+    const stop =
+      (trouble && "The clock has stopped, unless only your connection is down.") ||
+      (isClockStopped && "The clock has stopped while the house is in trouble.") ||
+      (shown?.isPaused && "The clock has stopped until the host resumes.");
+    const time = `Time left: ${minutesAndSeconds(timeLeft)}. Then ${consequence}.`;
+    this.#clock.classList.toggle("urgent", !stop && timeLeft < RUNNING_OUT);
+    refill(this.#clock, consequence && (stop || (timeLeft < FAR_OFF && time)));
   }
 }

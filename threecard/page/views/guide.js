@@ -1,7 +1,8 @@
 // How to play the game at a table, in that table's own figures.
 
 import { element, hint } from "../lib/dom.js";
-import { aceLowInWords, figure, listed } from "../lib/words.js";
+import { figure, listed } from "../lib/words.js";
+import { aceLowInWords, categoryName } from "../narration/hands.js";
 import { RANKS } from "../proof/format.js";
 
 const EXAMPLES = {
@@ -13,7 +14,7 @@ const EXAMPLES = {
   "high card": "K♦ 8♣ 3♥",
 };
 
-export function guide(state) {
+export function guide(state, rules) {
   const { settings } = state;
   const terms = state.isPotGame
     ? potGame(settings)
@@ -21,7 +22,7 @@ export function guide(state) {
       ? dealerGame(settings)
       : SHOWDOWN;
   const term = ([name, meaning]) => element("li", {}, element("strong", {}, name), " ", meaning);
-  return [element("ul", { class: "terms" }, terms.map(term)), ranking(settings)];
+  return [element("ul", { class: "terms" }, terms.map(term)), ranking(settings, rules)];
 }
 
 const SHOWDOWN = [["Deal", "adds your share to the shuffle. The best hand wins the round."]];
@@ -30,7 +31,7 @@ function potGame({ play, boot, pot_limit: limit }) {
   return [
     [
       "Deal",
-      `puts the boot of ${figure(boot)} in the pot. The last one in takes it, or else the best hand.`,
+      `puts the boot of ${figure(boot)} in the pot, each round until you sit out. The last one in takes it, or else the best hand.`,
     ],
     ["Look", "at any time, for free. Until then you are blind; once seen, you pay double."],
     ["Bet", "pays the stake to stay in."],
@@ -48,14 +49,14 @@ function potGame({ play, boot, pot_limit: limit }) {
   ].filter(Boolean);
 }
 
-function dealerGame({ pays, rules }) {
+function dealerGame({ play, pays, rules }) {
   const odds = (table) =>
     rules.categories
       .filter((it) => table[it])
-      .map((it) => `${it} ${table[it]}×`)
+      .map((it) => `${categoryName(it, rules, play)} ${table[it]}×`)
       .join(", ");
   return [
-    ["Deal", "stakes your ante, and your Pair Plus if you want one."],
+    ["Deal", "stakes your ante and any Pair Plus, each round until you change them or sit out."],
     ["Fold", "loses both."],
     ["Play", "stakes the ante again. If you beat the dealer, both stakes win as much again."],
     ["The dealer", "needs queen high. With less, your ante wins and your play is returned."],
@@ -64,15 +65,16 @@ function dealerGame({ pays, rules }) {
   ];
 }
 
-function ranking({ rules, hand_size: handSize, jokers }) {
+function ranking({ play, hand_size: handSize, jokers }, rules) {
   const { categories, ranks, wild, lowest_wins: lowestWins } = rules;
   const { ace_low_straight: aceLow, top_triple: topTriple } = rules;
-  const row = (category) => element("li", {}, category, element("span", {}, EXAMPLES[category]));
+  const row = (category) =>
+    element("li", {}, categoryName(category, rules, play), element("span", {}, EXAMPLES[category]));
   const wilds = [...(jokers ? ["Jokers"] : []), ...wild.map((rank) => `${rank}s`)];
   const notes = [
     lowestWins && "The lowest hand wins.",
     ranks.join() === RANKS.join() ? "Aces are high." : `Ranks, lowest first: ${ranks.join(" ")}.`,
-    aceLow !== "none" && `${aceLowInWords(rules)}.`,
+    aceLow !== "none" && `${aceLowInWords(rules, play)}.`,
     topTriple && `Three ${topTriple}s are the highest three of a kind.`,
     handSize > 3 && `The best three of your ${handSize} cards count.`,
     wilds.length > 0 && `${listed(wilds, 14)} are wild.`,

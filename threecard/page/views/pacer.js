@@ -5,7 +5,7 @@ import { atChosenPace } from "../play/memory.js";
 
 const SLOWEST_CARD = 280;
 const LONGEST_DEAL = 3000;
-const AN_ACTION = 650;
+const AN_ACTION = 750;
 const A_RESULT = 3000;
 
 export class Pacer {
@@ -23,6 +23,13 @@ export class Pacer {
     return this.seq < this.#client.state.seq;
   }
 
+  /** How many milliseconds it will take to catch up. */
+  get lag() {
+    if (!this.seq || this.#mustHurry) return 0;
+    const unshown = this.#client.events.slice(this.seq, this.#client.state.seq);
+    return unshown.reduce((sum, event) => sum + this.#momentFor(event), 0);
+  }
+
   skip() {
     clearTimeout(this.#holding);
     this.#holding = null;
@@ -34,7 +41,7 @@ export class Pacer {
     const { state, events } = this.#client;
     if (!this.seq || this.seq > state.seq || state.voided || this.#mustHurry) return this.skip();
     while (!this.#holding && this.isBehind) {
-      const moment = atChosenPace(this.#momentFor(events[this.seq++], events[this.seq]));
+      const moment = this.#momentFor(events[this.seq++]);
       if (!moment) continue;
       this.#holding = setTimeout(() => {
         this.#holding = null;
@@ -51,26 +58,20 @@ export class Pacer {
     return document.hidden || Boolean(alarm) || isAwaited;
   }
 
-  #momentFor({ type, data }, next) {
+  #momentFor({ type, data, seq }) {
     const { state, own } = this.#client;
-    const seat = state.seat(own);
-    switch (type) {
-      case "CardDealt":
-        if (state.hasChips || wantsStillness()) return 0;
-        return Math.min(SLOWEST_CARD, LONGEST_DEAL / state.seats.length / state.settings.hand_size);
-      case "PlayerActed":
-        return data.action === "look" || (data.player === own && !next) ? 0 : AN_ACTION;
-      case "SideshowSettled":
-        return AN_ACTION;
-      case "RoundScored":
-      case "RoundCalledOff": {
-        // A player has the result before them until they press Deal, unless it is the last.
-        const setsThePace = seat && !seat.gone && seat.canPay && !seat.sittingOut;
-        if (next?.type === "GameEnded") return state.round > 1 ? A_RESULT : 0;
-        return setsThePace ? 0 : A_RESULT;
-      }
-      default:
-        return 0;
+    if (type === "CardDealt" && !state.hasChips && !wantsStillness()) {
+      const cards = state.seats.length * state.settings.hand_size;
+      return atChosenPace(Math.min(SLOWEST_CARD, LONGEST_DEAL / cards));
     }
+    if (type === "PlayerActed" || type === "SideshowSettled") {
+      const isOwnAndLatest = data.player === own && seq === state.seq;
+      return data.action === "look" || isOwnAndLatest ? 0 : atChosenPace(AN_ACTION);
+    }
+    const endsRound = type === (state.settings.disclose === "end" ? "RoundSettled" : "RoundScored");
+    if (!endsRound && type !== "RoundCalledOff") return 0;
+    // The latest result stays until the next deal in any case. A game of one round ends with it.
+    const isLatest = data.round === state.shown.number;
+    return isLatest && (!state.ending || data.round === 1) ? 0 : atChosenPace(A_RESULT);
   }
 }

@@ -5,19 +5,17 @@ import { serversClaims, serversDamage, staleListing } from "../draw/findings.js"
 import { Progress } from "../draw/progress.js";
 import { Replayer } from "../draw/replayer.js";
 import { get, getFile, getText, pause } from "../lib/api.js";
-import { button, element, fill, heading, hint, notice } from "../lib/dom.js";
-import { eventsAfter } from "../lib/feed.js";
+import { element, fill, heading, hint, notice } from "../lib/dom.js";
 import { settingsInWords } from "../lib/words.js";
 import { TableMemory } from "../play/memory.js";
 import { GameState } from "../play/state.js";
-import { NOTES_ARRIVE_WITHIN, Watchdog } from "../play/watchdog.js";
 import { verifierKey } from "../proof/checkpoints.js";
 import { Checks } from "../proof/checks.js";
 import { HOUSE_SIGNATURE } from "../proof/faults.js";
 import { Receipt } from "../proof/receipt.js";
-import { accusation, doubt, forgetButton } from "./warning.js";
+import { recollections } from "./warning.js";
 
-const TRY_AGAIN_AFTER = 5000;
+const ASK_AGAIN_AFTER = 3000;
 
 export async function showReplay(page, signal, id, place) {
   const title = element("div", { class: "title" });
@@ -26,13 +24,14 @@ export async function showReplay(page, signal, id, place) {
   const name = heading(`Replay of game ${id}`);
   page.append(fill(title, element("div", {}, name)), body);
 
-  const memory = new TableMemory(id);
-  const watchdog = new Watchdog(memory);
-  const haveRead = watchdog.beginReading();
-  const [game, theirs] = await Promise.all([checkedGame(id, progress), get(`games/${id}/replay`)]);
+  const { pass } = new TableMemory(id);
+  const remembered = recollections(id);
+  const [game, theirs] = await Promise.all([
+    checkedGame(id, pass, progress),
+    get(`games/${id}/replay`, pass),
+  ]);
   if (signal.aborted) return;
   const { events, checks } = game;
-  haveRead(events);
   const { account } = checks;
   const damage = game.fault ?? serversDamage(theirs, checks);
   const isLive = !damage && account.settings?.table && !account.ending;
@@ -40,20 +39,13 @@ export async function showReplay(page, signal, id, place) {
   if (isLive)
     title.append(element("a", { class: "button", href: `#/table/${id}` }, "Go to the live table"));
 
-  const state = new GameState(account);
-  if (!damage && watchdog.mayBeExplained(watchdog.objection(events, state))) {
-    await pause(NOTES_ARRIVE_WITHIN);
-    if (signal.aborted) return;
-  }
-  const objection = !damage && watchdog.objection(events, state);
-  const alarm = objection
-    ? accusation(objection, forgetButton(memory))
-    : warning(damage, game, theirs);
-  const notices = [fill(notice("alarm"), alarm), !damage && doubtNotice(watchdog, events, state)];
+  const notices = [
+    fill(notice("alarm"), warning(damage, game, theirs)),
+    !damage && remembered(events, new GameState(account)),
+  ];
   const replayer =
     events.length > 0 && new Replayer({ events, account, damage, moved: linker(id, signal) });
-  const hands = () => memory.entries("hand/").map(([, hand]) => hand);
-  const evidence = new Evidence(id, signal, hands);
+  const evidence = new Evidence(id, signal);
   evidence.draw(game.outcomes, serversClaims(theirs, checks));
   fill(body, notices, replayer && replayer.node, evidence.node);
   if (replayer) replayer.show(place ?? damage?.seq ?? replayer.last);
@@ -69,9 +61,9 @@ export async function showReplay(page, signal, id, place) {
 }
 
 /** The receipt has the names and the proof. Where damage leaves none, the bare events must do. */
-async function checkedGame(id, { report }) {
+async function checkedGame(id, pass, { report }) {
   const [file, keyText] = await Promise.allSettled([
-    getFile(`games/${id}/receipt`),
+    getFile(`games/${id}/receipt`, pass),
     getText("key"),
   ]);
   const key = keyText.value ? verifierKey(keyText.value) : null;
@@ -120,16 +112,6 @@ function warning(damage, { refusal }, theirs) {
   return lead && [element("strong", {}, lead), element("p", {}, detail)];
 }
 
-/** What this browser remembers of playing the game and cannot account for, until it is cleared. */
-function doubtNotice(watchdog, events, state) {
-  const [node, words] = [notice("doubt"), watchdog.doubt(events, state)];
-  const clear = () => {
-    watchdog.dropDoubt(events);
-    fill(node);
-  };
-  return fill(node, words && doubt(words, button("Clear this notice", clear)));
-}
-
 /** Browsers limit how often the address may change, and a slider is quick. */
 function linker(id, signal) {
   let timer;
@@ -144,11 +126,12 @@ function linker(id, signal) {
 async function isVoided(id, last, signal) {
   while (!signal.aborted) {
     try {
-      for await (const _ of eventsAfter(id, last, signal)) return !signal.aborted;
+      const later = await get(`games/${id}/events?after=${last.seq}`);
+      if (later.length) return !signal.aborted;
     } catch (error) {
       if (!error.mayPass) return false;
     }
-    await pause(TRY_AGAIN_AFTER);
+    await pause(ASK_AGAIN_AFTER);
   }
   return false;
 }

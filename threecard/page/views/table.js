@@ -1,27 +1,27 @@
 // A live table. The felt and the viewer's moves fill the screen; all else is beside or below them.
 
-import { Evidence, receiptWithHands } from "../draw/evidence.js";
+import { Evidence } from "../draw/evidence.js";
 import { Progress } from "../draw/progress.js";
-import { stepInWords } from "../draw/steps.js";
 import { Tabletop } from "../draw/tabletop.js";
-import { addressQuery, guardLeaving } from "../lib/navigation.js";
 import * as dom from "../lib/dom.js";
-import { figure, playInWords, rulesInWords, settingsInWords } from "../lib/words.js";
-import { evidenceOf } from "../play/dispute.js";
-import { preferences } from "../play/memory.js";
-import { GameState } from "../play/state.js";
+import { addressQuery, guardLeaving } from "../lib/navigation.js";
+import { allow } from "../lib/taps.js";
+import { figure, playInWords, settingsInWords, signed } from "../lib/words.js";
+import { rulesInWords } from "../narration/hands.js";
+import { changeInWords, stepInWords } from "../narration/results.js";
 import { TableClient } from "../play/client.js";
+import { ownTables, preferences } from "../play/memory.js";
+import { rememberOpened } from "../play/seating.js";
+import { GameState } from "../play/state.js";
 import { Controls } from "./controls.js";
+import { ShareLink, tableLink } from "./fields.js";
 import { guide } from "./guide.js";
+import { HostPanel } from "./host.js";
 import { Pacer } from "./pacer.js";
-import { ShareLink } from "./fields.js";
-import { accusation, doubt, forgetButton } from "./warning.js";
+import { TableWarnings } from "./warning.js";
 
 const { button, element, hint, refill } = dom;
 const STEPS_LISTED = 6;
-const UNSIGNED =
-  "Your seat is unsigned, so the log cannot prove which moves were yours. Browsers sign only on " +
-  "HTTPS or localhost, and old ones not at all.";
 
 export function showTable(page, signal, id) {
   return new TableView(page, signal, id).client.follow();
@@ -29,8 +29,7 @@ export function showTable(page, signal, id) {
 
 class TableView {
   #game = element("span", { class: "detail" });
-  #alarm = dom.notice("alarm");
-  #doubt = dom.notice("doubt");
+  #warnings = new TableWarnings();
   #checking = element("div");
   #felt = new Tabletop();
   #story = element("ol", { class: "story" });
@@ -39,70 +38,71 @@ class TableView {
   #signing = hint();
   #settings = hint();
   #rules = hint();
-  #told = { round: null, hands: new Map() };
+  #awaitsRematch = false;
 
   constructor(page, signal, id) {
     const { node, report } = new Progress(signal);
-    // A reconnection checks the game again, but has the table to show meanwhile.
-    const progress = (what, share) => {
-      report(what, share);
-      if (!client.isConnected) dom.fill(this.#checking, node);
-    };
-    const client = (this.client = new TableClient(
-      id,
-      signal,
-      dom.sparingly(() => this.#draw(), signal),
-      progress,
-    ));
+    const client = (this.client = new TableClient(id, signal, {
+      changed: dom.sparingly(() => this.#draw(), signal),
+      lag: () => this.pacer.lag,
+      // A reconnection may check the game again, but has the table to show meanwhile.
+      progress: (what, share) => {
+        report(what, share);
+        if (!client.isConnected) dom.fill(this.#checking, node);
+      },
+    }));
     const invited = addressQuery().get("invitation");
     if (invited) client.memory.offer("invitation", invited);
+    const link = tableLink(id, client.memory.get("invitation"));
+    this.share = new ShareLink("Link to share", location.origin + location.pathname + link);
     this.pacer = new Pacer(client, () => signal.aborted || this.#draw());
-    this.share = new ShareLink(id, client.memory.get("invitation"));
-    const addBots = () => button("Fill the seats with bots", () => client.fillWithBots());
-    const skip = () => {
-      this.pacer.skip();
-      this.#draw();
-    };
-    this.controls = new Controls(client, {
-      skip: button("Skip to now", skip),
+    this.host = new HostPanel(client, signal);
+    this.offered = {
+      skip: button("Skip to now", () => client.attempt(() => this.pacer.skip())),
       copy: this.share.copyButton("Copy the link"),
-      bots: addBots(),
-    });
-    this.moreBots = addBots();
+      bots: this.host.botsButton(),
+      end: this.host.endButton(),
+      rematch: button("Rematch", () => this.#askForRematch(), { class: "primary" }),
+    };
+    this.controls = new Controls(client, this.offered);
+    this.sitOut = button("Sit out", () => client.attempt(() => client.autoplay.wish("sit-out")));
     this.leave = button("Leave the table", () => this.#leave());
-    this.moreBots.hidden = this.leave.hidden = true;
-    const hands = () => client.memory.entries("hand/").map(([, hand]) => hand);
-    this.evidence = new Evidence(id, signal, hands);
-    dom.fill(page, this.#alarm, this.#doubt, this.#checking, this.#layOut(id));
-    addEventListener("resize", () => this.#felt.refit(), { signal });
+    this.sitOut.hidden = this.leave.hidden = true;
+    this.evidence = new Evidence(id, signal);
+    dom.fill(page, this.#warnings.alarm, this.#checking, this.#layOut(id));
     guardLeaving(() => this.#costOfLeaving(), signal);
-    const clock = setInterval(() => this.controls.tick(), 250);
-    signal.addEventListener("abort", () => clearInterval(clock));
+    const resizing = new ResizeObserver(() => this.#felt.refit());
+    resizing.observe(this.#felt.node);
+    const clock = setInterval(() => this.#tick(), 250);
+    signal.addEventListener("abort", () => {
+      clearInterval(clock);
+      resizing.disconnect();
+    });
   }
 
   #layOut(id) {
-    const help = dom.panel("How to play", this.#guide);
-    const toHelp = button("How to play", () => help.scrollIntoView(), { class: "to-help" });
-    const title = element("div", { class: "bar" }, dom.heading(`Table ${id}`), this.#game, toHelp);
     const onchange = ({ target }) => preferences.offer("quick", target.checked);
-    const quick = element("input", {
-      type: "checkbox",
-      checked: !!preferences.get("quick"),
-      onchange,
-    });
+    const checked = Boolean(preferences.get("quick"));
+    const quick = element("input", { type: "checkbox", checked, onchange });
+    const help = dom.panel("How to play", this.#guide);
+    help.classList.add("help");
+    help.tabIndex = 0; // It scrolls.
     this.storyPanel = dom.panel("This round", this.#story);
-    this.storyPanel.hidden = true;
     const table = dom.panel(
       "This table",
       [this.#settings, this.#rules, this.share.node, this.#signing],
       element("label", { class: "tick" }, quick, "Quick play: shorter pauses"),
-      element("div", { class: "row" }, this.moreBots, this.leave),
+      this.leave,
     );
+    const aside = element("div", { class: "aside" }, this.host.node, help, this.storyPanel);
+    const more = button("More ↓", () => aside.scrollIntoView(), { class: "more" });
+    const title = [dom.heading(`Table ${id}`), this.#game, this.sitOut, more];
+    const stage = [element("div", { class: "bar" }, title), this.#warnings.doubt, this.#felt.node];
     return element(
       "div",
       { class: "live" },
-      element("div", { class: "stage" }, title, this.#felt.node, this.controls.node),
-      element("div", { class: "aside" }, help, this.storyPanel),
+      element("div", { class: "stage" }, stage, this.controls.node),
+      aside,
       element("div", { class: "below" }, dom.panel("Score", this.#score), table),
       this.evidence.node,
     );
@@ -115,112 +115,107 @@ class TableView {
     pacer.advance();
     const state = pacer.isBehind ? new GameState(checks.account, pacer.seq) : client.state;
     const told = this.#toldIn(state);
-    this.#warn();
+    this.#warnings.draw(client);
     if (client.isConnected) refill(this.#checking);
     this.controls.draw(state, told.get(own));
     this.#felt.draw(state, { own, told, dealing: before > 0 });
     const hands = own > 0 && state.settings && state.hasChips ? [client.watchdog.handsOutcome] : [];
     if (client.isConnected) this.evidence.draw([...checks.outcomes, ...hands]);
-    if (state.settings) this.#drawPanels(state);
+    if (!state.settings) return;
+    this.#drawPanels(state);
+    const turn = client.mayPlay && state.awaits(own, "act") ? "Your turn · " : "";
+    document.title = `${turn}Table ${client.id} · threecard`;
+    // Those who are here when a rematch is called go along. Later visitors are only offered it.
+    if (client.rematch && this.#awaitsRematch) this.#goToRematch(client.rematch);
+    this.#awaitsRematch = !client.rematch && client.isSound && state.seat(own)?.gone === null;
   }
 
-  /** The client puts a round's hands away once it is scored, and the felt may not be there yet. */
+  #tick() {
+    const { timeLeft, trouble, state } = this.client;
+    this.controls.tick();
+    if (!trouble) this.#felt.showTimeLeft(timeLeft / 1000 / state.settings?.timeout);
+  }
+
+  /** By owner, the hands that only the viewer has been shown. */
   #toldIn(state) {
-    const { hands, own } = this.client;
-    if (!state.settings || !state.isBetting) return new Map();
-    const round = state.shown.number;
-    const earlier = this.#told.round === round ? this.#told.hands : [];
-    this.#told = { round, hands: new Map([...earlier, ...hands.to(own, round)]) };
-    return this.#told.hands;
+    const told = [...this.client.hands.of(state.shown?.number)];
+    const judged = (cards) => this.client.strengthUnder(state.rules).judge(cards);
+    return new Map(told.map(([owner, cards]) => [owner, judged(cards)]));
   }
 
   #drawPanels(state) {
-    const { own, memory, mayPlay, state: live } = this.client;
-    const { settings } = state;
-    const isSeated = mayPlay && live.seat(own)?.gone === null;
-    const hasRoom = live.present.length < settings.players && live.waiting?.step !== "seat";
-    this.moreBots.hidden = !(isSeated && hasRoom);
-    this.leave.hidden = !(isSeated && settings.format > 1);
-    dom.mark(this.moreBots, "busy", this.client.seating.isWanted);
-    dom.mark(this.leave, "busy", memory.get("leaving"));
-    refill(this.#game, playInWords(settings.play, settings.rules.name));
-    refill(this.#settings, settingsInWords(settings));
-    refill(this.#rules, rulesInWords(settings.rules));
-    refill(this.#signing, signingInWords(live, live.seat(own)));
-    refill(this.#guide, guide(state));
+    const { own, mayPlay, autoplay, state: live } = this.client;
+    const seat = live.seat(own);
+    const isSeated = mayPlay && seat?.gone === null && live.waiting?.step !== "disclose";
+    this.leave.hidden = !isSeated;
+    this.sitOut.hidden = !isSeated || (seat.sittingOut && !autoplay.isIn);
+    allow(this.sitOut, !this.sitOut.hidden);
+    dom.mark(this.sitOut, "busy", autoplay.wishes("sit-out"));
+    dom.mark(this.leave, "busy", autoplay.wishes("leave"));
+    this.host.draw(this.offered);
+    const rules = state.isBetting ? state.rules : state.nextRules;
+    refill(this.#game, playInWords(state.play, rules.name));
+    refill(this.#settings, settingsInWords({ ...state.settings, rules }));
+    refill(this.#rules, rulesInWords(rules, state.play));
+    const key = seat?.key?.slice(0, 8);
+    refill(this.#signing, key && `This browser signs your moves with the key ${key}….`);
+    refill(this.#guide, guide(state, rules));
     refill(this.#score, scoreTable(state));
-    const story = state.steps.map((step) => stepInWords(state, step, own)).filter(Boolean);
-    this.storyPanel.hidden = !story.length;
+    const lines = storyOf(state, own).slice(-STEPS_LISTED);
+    this.storyPanel.hidden = !lines.length;
     refill(
       this.#story,
-      story.slice(-STEPS_LISTED).map((line) => element("li", {}, line)),
+      lines.map((line) => element("li", {}, line)),
     );
   }
 
-  #warn() {
-    const { client } = this;
-    const { id, alarm, memory, state, watchdog, events } = client;
-    const hasSeats = memory.seats.length > 0;
-    const halted =
-      state.status === "open" && hasSeats ? " This browser will make no more moves here." : "";
-    const saveEvidence = () => dom.saveFile(`evidence-${id}.json`, evidenceOf(client));
-    const saveProof = () =>
-      receiptWithHands(id, watchdog.falseHands).then(
-        (receipt) => dom.saveFile(`false-cards-${id}.jsonl`, receipt),
-        (error) => client.refuse(error.message),
-      );
-    const remedies = alarm && [
-      element("a", { href: `#/replay/${id}` }, "See its events"),
-      watchdog.falseHands.length > 0 && button("Save the proof", saveProof),
-      button("Save the evidence", saveEvidence),
-      hasSeats && forgetButton(memory),
-    ];
-    refill(this.#alarm, alarm && accusation(alarm + halted, remedies));
-    const clearing = watchdog.remembersAnother(events)
-      ? "Forget my seat and what I saw"
-      : "Dismiss";
-    const clear = button(clearing, () => client.dropDoubt());
-    refill(this.#doubt, !alarm && client.doubt && doubt(client.doubt, clear));
+  async #askForRematch() {
+    const game = this.client.rematch ?? (await this.client.call("rematch"))?.game;
+    if (game) this.#goToRematch(game);
+  }
+
+  #goToRematch(game) {
+    const { memory } = this.client;
+    const [hostToken, invitation] = [memory.get("host-token"), memory.get("invitation")];
+    const opened = { game, host_token: hostToken, invitation };
+    const { name } = memory.seat ?? {};
+    if (!ownTables().includes(game)) rememberOpened(opened, { name, sit: Boolean(name) });
+    location.hash = tableLink(game, invitation);
   }
 
   #leave() {
-    const bots = this.client.memory.seats.some(({ bot }) => bot)
-      ? " Your bots leave with you."
-      : "";
-    if (confirm(`Leave for good? You give up any hand that you are playing.${bots}`)) {
-      this.client.leave();
-    }
+    const question = "Leave the table? You give up any hand that you are playing.";
+    if (confirm(question)) this.client.attempt(() => this.client.autoplay.wish("leave"));
   }
 
   #costOfLeaving() {
-    const { state, memory, autoplay, mayPlay } = this.client;
-    const isInPlay = ({ player }) => {
-      const seat = state.seat(player);
-      if (!seat || seat.gone) return false;
-      return state.isBetting ? seat.inRound && !seat.out : Boolean(autoplay.keptSeed(player));
-    };
-    if (!mayPlay || !memory.seats.some(isInPlay)) return null;
-    const cost =
-      state.settings.format === 1 ? "the table is abandoned" : "the round is lost or called off";
-    return `This page is making moves in round ${state.round}. If you are away at the deadline, ${cost}. Go anyway?`;
+    const { state, own, mayPlay } = this.client;
+    const seat = state.seat(own);
+    if (!mayPlay || !seat || seat.gone) return null;
+    if (state.isBetting ? !seat.inRound || seat.out : !seat.committed) return null;
+    return `You are in round ${state.round}. If you are away at the deadline, you fold. Go anyway?`;
   }
 }
 
-function signingInWords({ settings }, seat) {
-  if (!seat || settings.format === 1) return "";
-  return seat.key
-    ? `This browser signs your moves with the key ${seat.key.slice(0, 8)}….`
-    : UNSIGNED;
+/** The steps of the round that is shown, and who has come, gone or bought since it was dealt. */
+function storyOf(state, own) {
+  const steps = state.steps.map((step) => [step.seq, stepInWords(state, step, own)]);
+  const changes = state.account.seats.flatMap(({ player, changes: all }) =>
+    all
+      .filter(({ seq }) => seq >= (state.shown?.seq ?? 0) && seq <= state.seq)
+      .map((change) => [change.seq, changeInWords(state, player, change, own)]),
+  );
+  const inOrder = [...steps, ...changes].sort(([one], [other]) => one - other);
+  return inOrder.map(([, line]) => line).filter(Boolean);
 }
 
 function scoreTable(state) {
   if (!state.seats.length) return hint("No one is seated yet.");
-  const order = (one, other) => other.chips - one.chips || other.wins - one.wins;
-  const row = ({ player, chips, wins }) => [
+  const columns = state.hasChips ? ["Chips", "Bought", "Result"] : ["Won or shared"];
+  const row = ({ player, chips, bought, result }) => [
     state.nameOf(player),
-    wins,
-    ...(state.hasChips ? [figure(chips)] : []),
+    ...(state.hasChips ? [figure(chips), figure(bought), signed(result)] : [result]),
   ];
-  const columns = ["Player", "Won or shared", ...(state.hasChips ? ["Chips"] : [])];
-  return dom.dataTable(columns, state.seats.toSorted(order).map(row));
+  const order = (one, other) => other.result - one.result;
+  return dom.dataTable(["Player", ...columns], state.seats.toSorted(order).map(row));
 }

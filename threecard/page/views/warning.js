@@ -1,25 +1,113 @@
-// What the watchdog has to say, for the live table and the replay alike.
+// What this browser has to say against a game or the house, and the evidence that it can save.
 
-import { button, element } from "../lib/dom.js";
+import { button, element, fill, notice, refill, saveFile } from "../lib/dom.js";
+import { checkpointIn } from "../play/client.js";
+import { house } from "../play/house.js";
+import { TableMemory } from "../play/memory.js";
+import { handLines } from "../play/private-hands.js";
+import { Watchdog } from "../play/watchdog.js";
 
-/** Clears all that this browser remembers of a table, and starts afresh. */
-export function forgetButton(memory) {
-  return button("Forget my seat and what I saw", () => {
-    memory.forgetAll();
+const FORGET = "Forget my seat and what I saw";
+const GONE_BACK =
+  "It has signed a log that does not continue the one that this browser saw it sign before. Games " +
+  "were changed or lost, as when an old backup is restored.";
+const STRANGER =
+  "This is not the house that this browser has met at this address: it signs with another key. " +
+  "That happens when its host starts afresh or changes the key, and also when someone else takes " +
+  "its place. Ask the host before you play.";
+
+const words = (text, ...remedies) => [
+  element("p", {}, text),
+  element("div", { class: "row" }, remedies),
+];
+const accusation = (lead, ...rest) => [element("strong", {}, lead), words(...rest)];
+
+/** The file that `threecard verify` reads. It holds no token or key of a player's. */
+function saveEvidence(name, contents) {
+  const evidence = { format: "threecard-evidence", version: 1, key: house.keyText, ...contents };
+  saveFile(`${name}.evidence.json`, JSON.stringify(evidence, null, 1));
+}
+
+/** All that a client knows of its table. The server need not answer. */
+function evidenceOf({ id, alarm, memory, events, texts, proof, watchdog }) {
+  const header = { format: "threecard-log", origin: house.origin, version: 2 };
+  const lines = [header, ...events, ...texts, ...handLines(id, memory), { proof }];
+  return {
+    problem: alarm,
+    game: id,
+    log: lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+    checkpoints: watchdog.seen?.proof ? [checkpointIn(watchdog.seen.proof)] : [],
+    seen: watchdog.seen,
+    moves: memory.values("move/"),
+  };
+}
+
+function forgetButton(memory) {
+  return button(FORGET, () => {
+    memory.forget();
     location.reload();
   });
 }
 
-/** For `Watchdog.objection`: something that no honest server does. */
-export function accusation(words, ...remedies) {
-  return [
-    element("strong", {}, "Do not trust this game."),
-    element("p", {}, words),
-    element("div", { class: "row" }, remedies),
-  ];
+/** For a live table. A doubt is kept apart, since play goes on beside it. */
+export class TableWarnings {
+  alarm = notice("alarm");
+  doubt = notice("doubt");
+
+  draw(client) {
+    const { id, alarm, doubt, memory, state, watchdog } = client;
+    const halted = state.status === "open" && memory.seat;
+    const warning = () =>
+      accusation(
+        "Do not trust this game.",
+        alarm + (halted ? " This browser will make no more moves here." : ""),
+        element("a", { href: `#/replay/${id}` }, "See its events"),
+        button("Save the evidence", () => saveEvidence(`game-${id}`, evidenceOf(client))),
+        memory.seat && forgetButton(memory),
+      );
+    refill(this.alarm, alarm && warning());
+    const clear = button(watchdog.remembersAnother ? FORGET : "Dismiss", () => client.dropDoubt());
+    refill(this.doubt, !alarm && doubt && words(doubt, clear));
+  }
 }
 
-/** For `Watchdog.doubt`: what is known, and a way to clear it. */
-export function doubt(words, ...remedies) {
-  return [element("p", {}, words), element("div", { class: "row" }, remedies)];
+/**
+ * For a replay: call it before the game is fetched. It gives a function from the game's events and
+ * account to notices of what this browser remembers against them.
+ */
+export function recollections(id) {
+  const memory = new TableMemory(id);
+  const watchdog = new Watchdog(memory);
+  const seenBefore = watchdog.seen;
+  return (events, state) => {
+    watchdog.watch(events, state.account, seenBefore);
+    const [objection, doubt] = [watchdog.objection(state), watchdog.doubt(state)];
+    const [alarm, note] = [notice("alarm"), notice("doubt")];
+    const clear = button("Clear this notice", () => {
+      watchdog.dropDoubt();
+      fill(note);
+    });
+    if (objection)
+      fill(alarm, accusation("Do not trust this game.", objection, forgetButton(memory)));
+    else if (doubt) fill(note, words(doubt, clear));
+    return [alarm, note];
+  };
+}
+
+/** For every view. It is empty while the house is as this browser has known it. */
+export function houseNotice() {
+  const node = notice();
+  house.addEventListener("change", () => {
+    const { brokenPromise: checkpoints, isStranger, refusal } = house;
+    const trust = button("Trust this house from now on", () => house.trustAfresh());
+    const save = button("Save the evidence", () =>
+      saveEvidence("house", { problem: GONE_BACK, game: null, log: null, checkpoints }),
+    );
+    node.className = `notice ${checkpoints ? "alarm" : "doubt"}`;
+    if (checkpoints)
+      refill(node, accusation("This house has gone back on its word.", GONE_BACK, save, trust));
+    else if (isStranger) refill(node, words(STRANGER, trust));
+    else refill(node, refusal && `The house does not sign for its log just now. ${refusal}`);
+  });
+  return node;
 }
