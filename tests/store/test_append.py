@@ -13,6 +13,7 @@ from tests.support.sql import DatabaseError, is_postgres, sql
 from threecard import BadInput, CheckFailed, Conflict, House, Unavailable
 from threecard.ledger import records
 from threecard.store import postgres as postgres_backend
+from threecard.store.changes import Changes
 
 VOID = [("GameVoided", '{"by":"Floor","reason":"Misdeal"}')]
 LOG_TABLES = ("log", "events", "leaves", "nodes")
@@ -61,8 +62,10 @@ def test_of_two_racing_appends_exactly_one_wins(house, db):
 def test_an_append_at_an_earlier_version_stores_nothing(house, db, version):
     house.new_game()
     before = contents(db)
+    changes = Changes()
+    changes.add_events(records.chain(1, version, bytes(32), VOID, [0]))
     with pytest.raises(CheckFailed, match="refused a row"), house._database.writing() as writer:
-        writer.append(records.chain(1, version, bytes(32), VOID, [0]))
+        writer.store(changes)
     assert contents(db) == before
 
 

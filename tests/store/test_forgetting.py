@@ -1,5 +1,6 @@
 """`forget` erases a name from the rows and the files, and everything else still holds."""
 
+import json
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from tests.support.needs import FIXTURES
 from tests.support.outcomes import export_of
 from tests.support.plays import PlayTable
+from tests.support.release import RECORDED
 from tests.support.sql import is_postgres, sql
 from tests.support.tables import answer
 from threecard import BadInput, Erasure, House, NotFound, Unavailable, verify
@@ -36,12 +38,22 @@ def traces(db, word=b"helmina"):
     return content.lower().count(word)
 
 
+def first_releases_export():
+    """Five games of format 1. Ann has seats in the second and the fifth, and Floor voided the third."""
+    lines = (RECORDED / "9364c80" / "sqlite" / "commands.jsonl").read_text().splitlines()
+    return next(text for command, text in map(json.loads, lines) if command == ["export"]).encode()
+
+
 def showdown(house, *players):
     return house.new_game(play="showdown", players=players, deck=ACES).game
 
 
 def board(house, **narrowing):
-    return {each.player: (each.wins, each.losses) for each in house.scoreboard(**narrowing)}
+    """By name, and for a seat that is counted apart, by name and game."""
+    return {
+        (each.player, each.game) if each.game else each.player: (each.wins, each.losses)
+        for each in house.scoreboard(**narrowing)
+    }
 
 
 @pytest.fixture
@@ -72,13 +84,17 @@ def test_no_byte_of_the_name_is_left_and_every_proof_holds(db, house):
     voids = [house.game(n).void for n in (3, 4)]
     assert [(v.by, v.reason) for v in voids] == [("(erased)", "Misdeal"), ("Floor", "(erased)")]
     assert house.games(player=NAME) == []
-    won, lost = before[NAME]
-    assert board(house) == {
-        "Player 1": (2, 0),
-        "Player 2": (won, lost + 2),
+    after = board(house)
+    assert {who: after[who] for who in after if type(who) is str or who[1] < 6} == {
+        ("Player 1", 1): (1, 0),
+        ("Player 2", 2): (0, 1),
+        "Player 1": (1, 0),
+        "Player 2": (0, 1),
         "Bob": (1, 1),
         "Di": before["Di"],
     }
+    apart = [after["Player 2", game] for game in range(6, 306)]
+    assert tuple(map(sum, zip(*apart, strict=True))) == before[NAME]
     assert house.audit(checkpoint=[checkpoint, receipt]).findings == []
     export = export_of(house)
     assert b"helmina" not in export.lower()
@@ -90,13 +106,38 @@ def test_no_byte_of_the_name_is_left_and_every_proof_holds(db, house):
     assert sql(db, "SELECT number, texts FROM text_erasures ORDER BY 1") == [(1, 305), (2, 4)]
 
 
-def test_games_that_name_no_play_keep_it_and_are_listed(house):
+def test_a_dealt_game_gives_up_its_names_and_its_voids_texts(db, house):
+    house.new_game(players=[NAME, "Bob"], deck=ACES)
+    house.new_games(3, players=["Bob", NAME], deck=ACES)
+    house.void(2, by=NAME, reason=f"{NAME} asked")
+    assert b"helmina" not in repr(sql(db, "SELECT * FROM events")).encode()
+    assert house.forget(NAME) == Erasure([NAME], [1, 2, 3, 4], [2], [], [])
+    assert traces(db) == 0
+    assert [game.names for game in house.games(before=3)] == [
+        ["Bob", "Player 2"],
+        ["Player 1", "Bob"],
+    ]
+    assert (
+        board(house)
+        == board(house, since="2001-01-01")
+        == {
+            "Bob": (2, 1),
+            ("Player 1", 1): (1, 0),
+            ("Player 2", 3): (0, 1),
+            ("Player 2", 4): (0, 1),
+        }
+    )
+    assert house.audit().findings == []
+
+
+def test_games_of_format_1_keep_it_and_are_listed(house):
+    house.import_log(first_releases_export())
     house.new_game(players=["Ann", "Bob"], deck=ACES)
-    showdown(house, "Ann", "Bob")
-    for by, reason in [("ANN", "Misdeal"), ("Floor", "Ann asked"), ("Floor", "It cannot stand")]:
-        house.void(house.new_game().game, by=by, reason=reason)
-    assert house.forget("Ann") == Erasure(["Ann"], [2], [], [1, 3, 4], [])
-    assert board(house) == {"Ann": (1, 0), "Player 1": (1, 0), "Bob": (0, 2)}
+    house.void(1, by="Floor", reason="Ann asked")
+    before = board(house)["Ann"]
+    assert house.forget("Ann") == Erasure(["Ann"], [6], [], [1, 2, 5], [])
+    assert house.forget("floor").kept_for_good == [1, 3]
+    assert board(house)["Ann"] == (before[0] - 1, before[1])
     assert house.audit().findings == []
 
 
@@ -106,7 +147,7 @@ def test_other_peoples_names_are_left_and_those_like_it_are_named(on_sqlite):
         showdown(on_sqlite, name, "Bob")
     erasure = on_sqlite.forget(" ann ")
     assert (erasure.games, erasure.similar) == ([1, 2, 3], like)
-    assert set(board(on_sqlite)) == {"Player 1", "Bob", "Joanna", *like}
+    assert set(board(on_sqlite)) == {*(("Player 1", n) for n in (1, 2, 3)), "Bob", "Joanna", *like}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +174,13 @@ def test_someone_who_was_called_player_2_is_forgotten_like_anyone(house):
     showdown(house, "Bob", "Player 2")
     house.new_game(play="showdown", deck=ACES)
     assert house.forget("player 2").games == [1, 2]
-    assert board(house) == {"Player 1": (2, 0), "Player 2": (0, 2), "Bob": (1, 1)}
+    assert board(house) == {
+        ("Player 1", 1): (1, 0),
+        ("Player 2", 2): (0, 1),
+        "Player 1": (1, 0),
+        "Player 2": (0, 1),
+        "Bob": (1, 1),
+    }
     assert house.audit().findings == []
 
 
@@ -141,7 +188,7 @@ def test_it_goes_from_a_damaged_game_and_a_wrong_scoreboard_too(on_sqlite):
     showdown(on_sqlite, NAME, "Bob")
     sql("store.db", "DROP TRIGGER events_guard_update")
     sql("store.db", "UPDATE events SET data = 'x'")
-    sql("store.db", "UPDATE key_standings SET wins = 9")
+    sql("store.db", "UPDATE scores SET wins = 9")
     assert on_sqlite.forget(NAME).games == [1]
     assert traces("store.db") == 0
 
@@ -194,22 +241,25 @@ def test_a_role_that_does_not_own_the_tables_is_refused_and_nothing_changes(post
 
 
 def test_the_command_says_what_goes_and_what_stays(on_sqlite):
-    on_sqlite.new_game(players=["Ann", "Bob"])
+    on_sqlite.import_log(first_releases_export())
     on_sqlite.void(showdown(on_sqlite, "Ann", "Ann Lee"), by="ANN", reason="Ann asked")
 
-    def forget(*flags):
-        result = CliRunner().invoke(threecard, ["forget", "Ann", "--db", "store.db", *flags])
-        assert result.exit_code == 0, result.output
+    def forget(*flags, name="Ann", code=1):
+        result = CliRunner().invoke(threecard, ["forget", name, "--db", "store.db", *flags])
+        assert result.exit_code == code, result.output
         return result.output
 
-    assert forget("--dry-run").startswith('Would erase "ANN" and "Ann" from game 2.\n')
+    assert forget("--dry-run").startswith('Would erase "ANN" and "Ann" from game 6.\n')
     assert forget().splitlines()[:4] == [
-        'Erased "ANN" and "Ann" from game 2.',
-        "Erased the reason that mentions it, in the void of game 2.",
-        "It stays for good in game 1: a game that names no play has its names in the log itself.",
+        'Erased "ANN" and "Ann" from game 6.',
+        "Erased the reason that mentions it, in the void of game 6.",
+        "It stays for good in games 2 and 5: games of format 1, which earlier releases wrote, "
+        "have their names in the log itself.",
         'Similar, and left alone: "Ann Lee".',
     ]
     assert forget().startswith('Nothing that can be erased holds "Ann".\nIt stays for good')
+    assert json.loads(forget("--json"))["kept_for_good"] == [2, 5]
+    assert forget(name="Ann Lee", code=0).startswith('Erased "Ann Lee" from game 6.')
 
 
 def test_a_store_of_the_first_release_is_searched_and_not_migrated():

@@ -6,9 +6,10 @@ from contextlib import closing
 from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
+import psycopg
 import pytest
 
-from tests.support.postgres import free_port
+from tests.support.postgres import refusing_port
 from tests.support.sql import sql
 from threecard import BadInput, House, ThreecardError, Unavailable
 from threecard.store.database import Database
@@ -124,7 +125,7 @@ def test_every_form_of_a_postgres_address_reaches_the_store(club, form, monkeypa
     service = "[club]\nhost=127.0.0.1\nport={port}\nuser=postgres\ndbname=the club\n"
     Path("services").write_text(service.format(**club))
     monkeypatch.setenv("PGSERVICEFILE", "services")
-    with House(form.format(**club, closed=free_port())) as house:
+    with refusing_port() as closed, House(form.format(**club, closed=closed)) as house:
         assert house.replay(1).ok
         assert "s3cret" not in repr(house)
     assert os.listdir() == ["services"]
@@ -150,8 +151,13 @@ def test_every_form_of_a_postgres_address_reaches_the_store(club, form, monkeypa
         "ann:s3cret@127.0.0.1:{}/club",
     ],
 )
-def test_no_error_shows_the_password(form):
-    with pytest.raises(ThreecardError) as caught, House(form.format(free_port())) as house:
+def test_no_error_shows_the_password(form, monkeypatch):
+    def refuse(settings, **_):
+        """Part of a password may be taken for a host, which is not ours to look up."""
+        raise psycopg.OperationalError(f"no answer from {settings}")
+
+    monkeypatch.setattr(psycopg, "connect", refuse)
+    with pytest.raises(ThreecardError) as caught, House(form.format(5432)) as house:
         house.new_game()
     assert "s3cret" not in str(caught.value)
     assert os.listdir() == []

@@ -1,17 +1,22 @@
 import ast
+import io
 import re
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import psycopg
 import pytest
 from alembic import command, config
 from sqlalchemy import NullPool, create_engine
 
+from tests.support import release
 from tests.support.needs import FIXTURES, ROOT
-from tests.support.sql import sql
+from tests.support.sql import is_postgres, sql
 from threecard import House
+from threecard.store import schema
 
 MIGRATIONS = ROOT / "migrations"
 RELEASES = sorted(folder.name for folder in (FIXTURES / "stores").iterdir())
@@ -84,7 +89,7 @@ def test_every_role_has_the_manuals_rights_after_an_upgrade_by_a_superuser(postg
         admin.execute(";".join(f"CREATE ROLE {role}" for role in roles.values()))
     with House(upgraded := store("threecard_0001", first_grants)) as house:
         assert house.upgrade()
-    assert sql(upgraded, rights) == sql(store("threecard_0002", todays_grants), rights) != []
+    assert sql(upgraded, rights) == sql(store("head", todays_grants), rights) != []
 
 
 def test_the_first_migration_depends_on_no_code_that_may_change():
@@ -92,3 +97,52 @@ def test_the_first_migration_depends_on_no_code_that_may_change():
     imports = [node for node in ast.walk(source) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports
     assert not any("threecard" in ast.unparse(node) for node in imports)
+
+
+@pytest.fixture
+def alembic(db, monkeypatch):
+    """The checkout's settings, with a copy of the migrations for new revisions to go in."""
+    monkeypatch.setenv("THREECARD_DB", db)
+    shutil.copytree(MIGRATIONS, "migrations")
+    return config.Config(shutil.copy(ROOT / "alembic.ini", Path.cwd()), output_buffer=io.StringIO())
+
+
+def test_alembic_upgrades_checks_and_generates_a_revision(alembic, db):
+    command.upgrade(alembic, "head")
+    sql(db, "CREATE TABLE another_programs (title TEXT)")
+    command.check(alembic)
+    with House() as house:
+        assert not house.upgrade()
+        house.new_game()
+    sql(db, "ALTER TABLE server_keys DROP COLUMN verifier_key")
+    made = command.revision(alembic, "Mend it", autogenerate=True)
+    assert "op.add_column('server_keys', sa.Column('verifier_key'" in Path(made.path).read_text()
+    assert made.down_revision == schema.REVISION
+
+
+def test_alembics_script_makes_a_store(alembic, db):
+    command.upgrade(alembic, "head", sql=True)
+    release.restore(db, alembic.output_buffer.getvalue())
+    command.check(alembic)
+    with House() as house:
+        house.new_game()
+        assert house.audit().findings == []
+
+
+@pytest.mark.parametrize("as_script", [False, True])
+def test_a_store_that_alembic_migrated_has_the_right_scoreboard(request, alembic, db, as_script):
+    kind = "postgres" if is_postgres(db) else "sqlite"
+    if kind == "postgres":
+        db = request.getfixturevalue("postgres").new_database()
+        request.getfixturevalue("monkeypatch").setenv("THREECARD_DB", db)
+    release.restore(db, (FIXTURES / "stores" / "threecard_0002" / f"{kind}.sql").read_text())
+    with House() as house:
+        before = house.scoreboard()
+    command.upgrade(alembic, "threecard_0002:head" if as_script else "head", sql=as_script)
+    release.restore(db, alembic.output_buffer.getvalue() or "SELECT 1;")
+    assert bool(sql(db, "SELECT * FROM scores")) != as_script
+    with House() as house:
+        assert (house.scoreboard(), house.audit().findings) == (before, [])
+        house.void(house.new_game().game, by="Floor", reason="Misdeal")
+        assert (house.scoreboard(), house.audit().findings) == (before, [])
+    assert sql(db, "SELECT * FROM scores") != sql(db, "SELECT * FROM stale_read_models") == []

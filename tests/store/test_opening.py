@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import run
-from tests.support.postgres import free_port
+from tests.support.postgres import refusing_port
 from tests.support.sql import is_postgres, sql
 from threecard import BadInput, Conflict, House, NotFound
 
@@ -83,7 +83,8 @@ def test_upgrading_says_whether_it_was_needed_and_an_empty_store_is_not_audited(
     ],
 )
 def test_a_database_that_is_down_or_misnamed_is_an_error_without_the_password(form):
-    result = run("new-game", "--db", form.format(free_port()), expect=2)
+    with refusing_port() as port:
+        result = run("new-game", "--db", form.format(port), expect=2)
     assert "postgresql://" in result.stderr
     assert "s3cret" not in result.stderr
     assert os.listdir() == []

@@ -1,32 +1,31 @@
-"""Postgres as operators have it: behind a pooler, with timeouts, and now and then frozen."""
+"""Postgres as operators have it: behind a pooler, with timeouts, failing over, and now and then frozen."""
 
 import io
 import os
 import signal
+import socket
+import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from threading import Event
 
 import psycopg
 import pytest
 from sqlalchemy import text
 
 from tests.support.pgbouncer import pgbouncer
+from tests.support.postgres import Postgres
 from tests.support.sql import sql
-from tests.support.tables import OPERATOR
+from tests.support.tables import OPERATOR, answer
 from threecard import House, Unavailable, verify
 from threecard.errors import CommitInDoubt
-from threecard.store import postgres_watch, schema
+from threecard.store import schema
 from threecard.store.database import Database
 
 BACKENDS = "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()"
 OURS = f"{BACKENDS} AND application_name = 'threecard' AND datname = current_database()"
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    monkeypatch.setattr(postgres_watch, "_QUIET_SECONDS", 0.1)
 
 
 @contextmanager
@@ -65,44 +64,98 @@ def eventually(action):
     pytest.fail("It never came right.")
 
 
-def test_a_crowd_of_calls_to_a_frozen_postgres_all_fail_soon_and_it_recovers(postgres, quick):
-    url = postgres.new_schema() + "&connect_timeout=2"
-    with House(url) as house, House(url) as unconnected, ThreadPoolExecutor(70) as threads:
-        house.new_game()
-        with all_frozen(postgres):
-            calls = [house.new_game, house.games] * 15 + [unconnected.games] * 40
-            outcomes = [threads.submit(call) for call in calls]
-            # One after another they would take over two minutes.
-            give_up = time.monotonic() + 20
-            for outcome in outcomes:
-                with pytest.raises(Unavailable, match="does not answer") as caught:
-                    outcome.result(give_up - time.monotonic())
-                assert not isinstance(caught.value, CommitInDoubt)
-        assert eventually(house.new_game).game == 2
+def test_connecting_to_a_frozen_postgres_fails_soon_and_it_recovers(postgres):
+    with House(postgres.new_schema() + "&connect_timeout=2") as house:
+        with all_frozen(postgres), pytest.raises(Unavailable, match="timeout"):
+            house.new_game()
+        assert house.new_game().game == 1
 
 
-def test_a_commit_that_gets_no_answer_is_in_doubt(postgres, quick, caplog):
-    with House(url := postgres.new_database()) as house:
-        house.new_game()
-    with closing(Database(url)) as database, ExitStack() as freezer:
+@pytest.mark.skipif(sys.platform != "linux", reason="These are Linux's names for the options.")
+def test_a_host_that_has_gone_is_given_up_within_seconds(postgres):
+    with closing(Database(postgres.new_schema())) as database, database.writing() as writer:
+        line = socket.socket(fileno=os.dup(writer.transaction._connection.fileno()))
+    with line:
+        assert line.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+        options = socket.TCP_KEEPIDLE, socket.TCP_USER_TIMEOUT
+        assert [line.getsockopt(socket.IPPROTO_TCP, each) for each in options] == [5, 15_000]
+
+
+def test_a_commit_whose_connection_is_lost_is_in_doubt(postgres, caplog):
+    with closing(Database(url := postgres.new_database())) as database:
         with pytest.raises(CommitInDoubt, match="may or may not"), database.writing() as writer:
             writer.transaction.insert(schema.house_seeds, [(7, "seed")])
-            # Only its own process stops, so the server as a whole still answers.
-            freezer.enter_context(frozen([pid for (pid,) in sql(url, OURS)]))
-        assert sql(url, "SELECT seed FROM house_seeds") == []
-    assert eventually(lambda: sql(url, "SELECT seed FROM house_seeds")) == [("seed",)]
+            sql(url, f"SELECT pg_terminate_backend(pid, 5000) FROM ({OURS}) AS ours")
     assert caplog.text == ""
 
 
-def test_a_server_on_a_frozen_postgres_gives_503_and_can_be_stopped(postgres, serve):
-    server = serve(postgres.new_schema() + "&connect_timeout=2")
-    play = partial(server.http.post, "/api/games", headers=OPERATOR)
-    assert play().status_code == 201
-    with all_frozen(postgres), ThreadPoolExecutor() as threads:
-        read = threads.submit(server.http.get, "/healthz")
-        assert play().status_code == read.result().status_code == 503
-        server.process.terminate()
-        assert server.process.wait(20) == 0
+def test_a_failover_under_load_loses_no_acknowledged_game(own_postgres, serve):
+    primary, standby = own_postgres, Postgres(own_postgres.programs, standby_of=own_postgres)
+    url = f"postgresql://postgres@127.0.0.1:{standby.port},127.0.0.1:{primary.port}/postgres"
+    acknowledged, stop = [], Event()
+
+    def keep_playing(play):
+        while not stop.is_set():
+            try:
+                acknowledged.append(play())
+            except Unavailable:
+                time.sleep(0.02)
+
+    def by_library():
+        game = house.new_game()
+        return "library", game.game, game.head
+
+    def by_server():
+        response = http.post("/api/games", headers=OPERATOR)
+        if response.status_code == 503:
+            raise Unavailable(response.text)
+        return "server", answer(response, 201)["game"], response.json()["head"]
+
+    def each_has_played_on():
+        start = len(acknowledged)
+        ways = lambda: Counter(way for way, _, _ in acknowledged[start:])  # noqa: E731
+        eventually(lambda: ways()["library"] > 10 and ways()["server"] > 10)
+
+    with ExitStack() as stack:
+        stack.callback(standby.destroy)
+        sql(primary.url("postgres"), "ALTER SYSTEM SET synchronous_standby_names = '*'")
+        sql(primary.url("postgres"), "SELECT pg_reload_conf()")
+        in_step = "SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync'"
+        eventually(lambda: sql(primary.url("postgres"), in_step))
+        house, server = stack.enter_context(House(url)), serve(url, "--rate-limit", 0)
+        stack.callback(server.close)
+        http, threads = server.http, stack.enter_context(ThreadPoolExecutor())
+        stack.callback(stop.set)
+        players = [threads.submit(keep_playing, play) for play in [by_library, by_server] * 2]
+        each_has_played_on()
+        with House(standby.url("postgres")) as reader:
+            assert eventually(reader.games)
+            with pytest.raises(Unavailable, match="Only the primary"):
+                reader.new_game()
+        primary.stop()
+        standby.promote()
+        each_has_played_on()
+        stop.set()
+        assert [player.result() for player in players] == [None] * 4
+        stored = sql(standby.url("postgres"), "SELECT game_id, encode(hash, 'hex') FROM leaves")
+        assert {(game, head) for _, game, head in acknowledged} <= set(stored)
+        assert house.audit().findings == []
+
+
+def test_a_role_that_may_only_read_cannot_stop_writes(postgres):
+    url = postgres.new_database()
+    sql(url, "CREATE ROLE onlooker LOGIN")
+    with psycopg.connect(url.replace("postgres@", "onlooker@")) as onlooker, House(url) as house:
+        # The last release's lock, which any role may take.
+        onlooker.execute("SELECT pg_advisory_lock(%s)", [int.from_bytes(b"3cardlog")])
+        onlooker.commit()
+        house.new_game()
+        sql(url, "GRANT SELECT ON ALL TABLES IN SCHEMA public TO onlooker")
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            onlooker.execute("LOCK TABLE server_keys IN SHARE UPDATE EXCLUSIVE MODE")
+        onlooker.rollback()
+        onlooker.execute(f"LOCK TABLE {', '.join(schema.metadata.tables)} IN ACCESS SHARE MODE")
+        assert house.new_game().game == 2
 
 
 @pytest.fixture
@@ -130,7 +183,7 @@ def test_an_export_to_a_slow_reader_outlasts_the_databases_timeouts(impatient):
     assert verify(pipe).games == 3
 
 
-def test_a_long_wait_for_a_lock_is_neither_a_hang_nor_a_timeout(impatient, quick):
+def test_a_long_wait_for_a_lock_is_no_timeout(impatient):
     waiting = f"{OURS} AND wait_event_type = 'Lock'"
     with House(impatient) as house, ThreadPoolExecutor() as threads:
         house.upgrade()
@@ -189,12 +242,3 @@ def test_a_lost_prepared_statement_leads_to_the_switch(postgres):
             log.transaction.run(text("DO 'BEGIN EXECUTE ''DEALLOCATE ALL''; END'"))
         with pytest.raises(Unavailable, match="prepare_threshold=none"), database.reading() as log:
             log.size()
-
-
-def test_a_postgres_frozen_behind_pgbouncer_is_noticed(postgres, pooled, quick):
-    url = pooled(postgres.new_database()) + "?prepare_threshold=none&connect_timeout=2"
-    with House(url) as house:
-        house.new_game()
-        with all_frozen(postgres), pytest.raises(Unavailable, match="does not answer"):
-            house.games()
-        assert len(eventually(house.games)) == 1

@@ -1,7 +1,7 @@
 """A narrowed scoreboard says what the games themselves say."""
 
 from collections import defaultdict
-from itertools import combinations, product
+from itertools import product
 
 import pytest
 from click.testing import CliRunner
@@ -12,9 +12,8 @@ from tests.support.tables import answer, problem
 from threecard import BadInput, CheckFailed, House, Score
 from threecard.cli.main import threecard
 from threecard.cli.output import short_keys
-from threecard.games.read_models import shared_rounds
-from threecard.house import clock, scoreboard
-from threecard.house.tables.live_house import LiveHouse
+from threecard.house import clock
+from threecard.store.boards import Filter, standings
 
 DAY, JANUARY_31 = 86_400_000, 1_769_817_600_000
 # Three rounds that give three seats two wins each: one shared by all, by two, and by no one.
@@ -70,12 +69,17 @@ def counted_from(games, since, until, play, bots, chosen):
                 seat = game.seats[at] if game.seats else None
                 if bots or not (seat and seat.bot):
                     name = game.names[at] if game.names else f"Player {at + 1}"
-                    total = totals[name, seat and seat.key]
+                    key = seat and seat.key
+                    is_apart = game.deck == "table" and not key
+                    total = totals[name, key, game.game if is_apart else None]
                     is_shared = len(result.winners) > 1 and not result.dealer
                     total[is_shared if at + 1 in result.winners else 2] += 1
                     total[3] += result.gains[at] if result.gains else 0
-    scores = [Score(name, *total, key) for (name, key), total in totals.items()]
-    return sorted(scores, key=lambda each: (-each.wins, -each.ties, each.player, each.key or ""))
+    scores = [Score(name, *total, key, game) for (name, key, game), total in totals.items()]
+    return sorted(
+        scores,
+        key=lambda each: (-each.wins, -each.ties, each.player, each.key or "", each.game or 0),
+    )
 
 
 def test_every_narrowing_agrees_with_the_rounds(played):
@@ -92,17 +96,6 @@ def test_every_narrowing_agrees_with_the_rounds(played):
     assert played.scoreboard(until="2001-01-01") == []
 
 
-@pytest.mark.parametrize(("players", "rounds"), [(2, 5), (3, 1), (3, 4), (4, 3)])
-def test_ties_are_derived_only_where_no_other_rounds_give_the_same_wins(players, rounds):
-    seats = range(players)
-    results = [winners for size in seats for winners in combinations(seats, size + 1)]
-    for game in product(results, repeat=rounds):
-        wins = [sum(seat in winners for winners in game) for seat in seats]
-        ties = [sum(seat in winners and len(winners) > 1 for winners in game) for seat in seats]
-        derived = shared_rounds(rounds, wins)
-        assert derived == ties or (derived is None and players > 2 and rounds > 1)
-
-
 def test_the_command_shows_chips_and_tells_one_name_s_keys_apart():
     with House() as house:
         house.import_log(tables())
@@ -114,11 +107,11 @@ def test_the_command_shows_chips_and_tells_one_name_s_keys_apart():
         return result.output.splitlines()
 
     assert [line.split() for line in printed()] == [
-        ["player", "wins", "ties", "losses", "chips", "key"],
-        ["Ann", "1", "0", "0", "10", "unsigned"],
+        ["player", "wins", "ties", "losses", "chips", "key", "game"],
+        ["Ann", "1", "0", "0", "10", "unsigned", "2"],
         ["Ann", "1", "0", "0", "10", ann[:8]],
         ["Bob", "0", "0", "1", "-10", bob[:8]],
-        ["bob", "0", "0", "1", "-10", "unsigned"],
+        ["bob", "0", "0", "1", "-10", "unsigned", "1"],
     ]
     assert printed("--csv", "--play", "brag", "--no-bots", "--no-chosen") == [
         "player,wins,ties,losses,chips,key",
@@ -154,37 +147,57 @@ def test_the_route_narrows_and_names_a_bad_parameter(serve):
         )
 
 
-def test_a_visitor_cannot_have_the_server_replay_without_end(monkeypatch):
-    monkeypatch.setattr(scoreboard, "_MOST_EVENTS_FOR_A_VISITOR", 50)
-    with LiveHouse() as server, House() as operator:
-        operator.new_games(2, players=3, deck=UNCLEAR, rounds=3)
-        with pytest.raises(BadInput, match="Narrow the dates"):
-            server.scoreboard(since="2001-01-01")
-        assert server.scoreboard(bots=False) == operator.scoreboard(since="2001-01-01") != []
+def test_no_filter_reads_an_event(played, db):
+    boards = [played.scoreboard(since="2001-01-01"), played.scoreboard(chosen=False)]
+    sql(db, "ALTER TABLE events RENAME TO elsewhere")
+    assert [played.scoreboard(since="2001-01-01"), played.scoreboard(chosen=False)] == boards
 
 
-def test_a_costly_board_is_kept_for_a_while_but_never_past_an_erasure(monkeypatch):
-    monkeypatch.setattr(scoreboard, "_COSTLY_SECONDS", 0)
-    monkeypatch.setattr(scoreboard, "_KEPT_FOR_COSTS", 10**9)
-    with LiveHouse() as server:
+def test_the_lobbys_board_costs_the_same_however_many_games_there_are():
+    def steps():
+        """Of SQLite's virtual machine, which a busy machine does not change."""
+        taken = []
+        with house._database.reading() as log:
+            log.transaction._connection.set_progress_handler(lambda: taken.append(1), 10)
+            assert list(standings(log.transaction, Filter(bots=False, invite_only=False), 10))
+        return len(taken)
 
-        def players():
-            return {each.player for each in server.scoreboard(play="showdown")}
-
-        server.new_game(play="showdown", players=["Ann", "Bob"])
-        assert players() == {"Ann", "Bob"}
-        server.new_game(play="showdown", players=["Cy", "Bob"])
-        assert players() == {"Ann", "Bob"}
-        server.forget("Ann")
-        assert players() == {"Player 1", "Bob", "Cy"}
+    with House() as house:
+        costs = []
+        for count in (20, 2000):
+            house.new_games(count, players=["Ann", "Gone"], deck=UNCLEAR)
+            house.forget("Gone")
+            costs.append(steps())
+    assert 0 < costs[1] <= costs[0] + 1
 
 
-@pytest.mark.parametrize(
-    "damage", ["games SET wins = 'x'", "games SET wins = ''", "seats SET name = x'00'"]
-)
+def test_typing_a_name_changes_no_one_elses_row(house):
+    borrowed = [MemoryTable("showdown", "ann", "bob", id=n, rounds=1) for n in (1, 2)]
+    for table in borrowed:
+        table.deal()
+    house.import_log(log_of(*borrowed).export())
+    house.new_game(players=["ann", "bob"])
+    rows = [each for each in house.scoreboard() if each.player == "ann"]
+    assert {each.game: each.wins + each.ties + each.losses for each in rows} == {
+        1: 1,
+        2: 1,
+        None: 1,
+    }
+
+
+def test_rows_can_be_asked_for_by_key(played):
+    [ann] = [each for each in played.scoreboard() if each.key == public(key_of("Ann"))]
+    assert played.scoreboard(keys=[ann.key]) == [ann]
+    assert played.scoreboard(keys=[ann.key], since="2001-01-01") == [ann]
+    with pytest.raises(BadInput, match="64 digits"):
+        played.scoreboard(keys=["ann"])
+
+
+@pytest.mark.parametrize("damage", ["games SET wins = 'x'", "seat_results SET name = x'00'"])
 def test_a_damaged_read_model_is_named(damage):
     with House() as house:
+        house.new_game(seed=7)
         house.new_game(players=["Ann", "Bob"])
         sql("threecard.db", f"UPDATE {damage}")
         with pytest.raises(CheckFailed, match="db rebuild"):
-            house.scoreboard(chosen=False)
+            house.scoreboard(since="2001-01-01")

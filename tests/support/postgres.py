@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -23,8 +24,16 @@ def free_port():
         return listener.getsockname()[1]
 
 
+@contextmanager
+def refusing_port():
+    """A port that is ours for as long as this lasts, and on which nothing listens."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
 class Postgres:
-    def __init__(self, programs, parent=None):
+    def __init__(self, programs, parent=None, standby_of=None):
         self.programs = programs
         self.folder = Path(tempfile.mkdtemp(prefix="threecard-pg-", dir=parent))
         self.port = free_port()
@@ -33,7 +42,10 @@ class Postgres:
         self._user = "postgres" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(self.folder, self._user)
-        self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        if standby_of:
+            self._run("pg_basebackup", "-d", standby_of.url("postgres"), "-RN", "-c", "fast")
+        else:
+            self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
         self.start()
 
     def _run(self, program, *arguments):
@@ -47,6 +59,9 @@ class Postgres:
     def stop(self):
         """As a crash would: with no checkpoint, and no word to the clients."""
         self._run("pg_ctl", "stop", "-w", "-m", "immediate")
+
+    def promote(self):
+        self._run("pg_ctl", "promote", "-w")
 
     def destroy(self):
         if (self.folder / "data" / "postmaster.pid").exists():
