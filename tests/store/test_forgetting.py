@@ -39,7 +39,7 @@ def traces(db, word=b"helmina"):
 
 
 def first_releases_export():
-    """Five games of format 1. Ann has seats in the second and the fifth, and Floor voided the third."""
+    """Five games of format 1. Ann sits in the second and the fifth, and Floor voided the third."""
     lines = (RECORDED / "9364c80" / "sqlite" / "commands.jsonl").read_text().splitlines()
     return next(text for command, text in map(json.loads, lines) if command == ["export"]).encode()
 

@@ -11,20 +11,19 @@ from threecard import BadInput, Conflict, House, NotFound
 READS = [
     lambda house: house.replay(1),
     lambda house: house.events(1),
-    lambda house: house.receipt(1),
     lambda house: house.export("export.jsonl"),
     House.audit,
     House.games,
     House.scoreboard,
     House.stats,
-    House.checkpoint,
-    House.key,
 ]
+# The first of these notes the key in the store.
+SIGNINGS = [lambda house: house.receipt(1), House.checkpoint, House.key]
 WRITES = [House.new_game, House.upgrade, House.rebuild]
 
 
 def test_reading_never_creates_a_store(house, db):
-    for read in READS:
+    for read in READS + SIGNINGS:
         with pytest.raises(NotFound, match="There is no store"):
             read(house)
     assert os.listdir() == []
@@ -47,7 +46,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(db):
     with House(db) as house:
         house.new_game()
     sql(db, "UPDATE alembic_version SET version_num = 'threecard_9999'")
-    for action in READS + WRITES:
+    for action in READS + SIGNINGS + WRITES:
         with House(db) as house, pytest.raises(Conflict, match="newer release"):
             action(house)
     assert sql(db, "SELECT version_num FROM alembic_version") == [("threecard_9999",)]
@@ -57,7 +56,7 @@ def test_a_store_from_a_newer_release_is_refused_untouched(db):
 def test_another_programs_database_is_refused_untouched(db):
     sql(db, "CREATE TABLE events (title TEXT)")
     before = is_postgres(db) or Path(db).read_bytes()
-    for action in READS + WRITES:
+    for action in READS + SIGNINGS + WRITES:
         with House(db) as house, pytest.raises(BadInput, match="not a threecard store"):
             action(house)
     assert before == (is_postgres(db) or Path(db).read_bytes())

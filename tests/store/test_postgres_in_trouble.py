@@ -1,4 +1,4 @@
-"""Postgres as operators have it: behind a pooler, with timeouts, failing over, and now and then frozen."""
+"""Postgres as operators have it: behind a pooler, with timeouts, failing over, or frozen."""
 
 import io
 import os
@@ -82,10 +82,13 @@ def test_a_host_that_has_gone_is_given_up_within_seconds(postgres):
 
 
 def test_a_commit_whose_connection_is_lost_is_in_doubt(postgres, caplog):
-    with closing(Database(url := postgres.new_database())) as database:
-        with pytest.raises(CommitInDoubt, match="may or may not"), database.writing() as writer:
-            writer.transaction.insert(schema.house_seeds, [(7, "seed")])
-            sql(url, f"SELECT pg_terminate_backend(pid, 5000) FROM ({OURS}) AS ours")
+    with (
+        closing(Database(url := postgres.new_database())) as database,
+        pytest.raises(CommitInDoubt, match="may or may not"),
+        database.writing() as writer,
+    ):
+        writer.transaction.insert(schema.house_seeds, [(7, "seed")])
+        sql(url, f"SELECT pg_terminate_backend(pid, 5000) FROM ({OURS}) AS ours")
     assert caplog.text == ""
 
 

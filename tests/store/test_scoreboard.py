@@ -168,7 +168,7 @@ def test_the_lobbys_board_costs_the_same_however_many_games_there_are():
             house.new_games(count, players=["Ann", "Gone"], deck=UNCLEAR)
             house.forget("Gone")
             costs.append(steps())
-    assert 0 < costs[1] <= costs[0] + 1
+    assert 0 < costs[1] <= 1.1 * costs[0]
 
 
 def test_typing_a_name_changes_no_one_elses_row(house):

@@ -73,6 +73,7 @@ def games(as_json: bool, as_csv: bool, limit: int, **filters: Any) -> None:
     """
     from threecard.cli import output
     from threecard.dates import shown_in
+    from threecard.games.narration.results import champions
 
     output.require_one_format(as_json, as_csv)
     house, zone = options.open_house(), _zone_for(as_csv)
@@ -98,7 +99,9 @@ def games(as_json: bool, as_csv: bool, limit: int, **filters: Any) -> None:
             game.deck,
             (", ".join(game.names) or game.seated) if as_csv else _players(game),
             game.rounds_played,
-            ", ".join(_name_in(game, seat) for seat in game.winners),
+            ", ".join(
+                _name_in(game, seat) for seat in champions(game.play, game.winners, game.results)
+            ),
             game.play or "",
         )
         for game in found
@@ -175,6 +178,8 @@ def hands(as_json: bool, as_csv: bool, limit: int | None, **filters: Any) -> Non
     elif as_csv:
         output.say_csv(headings, rows)
     elif table := list(rows):
+        for row in table:  # For people, the hand in words takes its category's place.
+            row[headings.index("category")], row[-1] = row[-1], ""
         used = [at for at in range(len(headings)) if any(row[at] != "" for row in table)]
         output.say_table([headings[at] for at in used], ([r[at] for at in used] for r in table))
     else:
@@ -199,9 +204,9 @@ class _Counted(Iterable[_Item]):
 
 def _cells(hand: "PlayedHand") -> list[object]:
     return [
-        *(hand.time, str(hand.game), str(hand.round), hand.player, " ".join(hand.cards)),
-        *(hand.category, hand.outcome, "" if hand.chips is None else hand.chips, hand.seat),
-        *(hand.play or "", hand.status, " ".join(hand.dealer or ())),
+        *(hand.time, str(hand.game), str(hand.round), hand.player, " ".join(hand.cards or ())),
+        *(hand.category or "", hand.outcome, "" if hand.chips is None else hand.chips, hand.seat),
+        *(hand.play or "", hand.status, " ".join(hand.dealer or ()), hand.words),
     ]
 
 

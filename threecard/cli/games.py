@@ -45,7 +45,7 @@ def new_game(deck_file: str | None, count: int | None, as_json: bool, **settings
     Example:
       threecard new-game --rules brag --players Ann,Bob,Cy --rounds 5
     """
-    from threecard.cli import output, render
+    from threecard.cli import output, story
     from threecard.text import counted, read_text, split_names
 
     seed, players, rounds = settings["seed"], settings["players"], settings["rounds"]
@@ -62,7 +62,7 @@ def new_game(deck_file: str | None, count: int | None, as_json: bool, **settings
     if count is None:
         game = house.new_game(**settings)
         with output.already_stored(f"Game {game.game}"):
-            output.say_json(game) if as_json else render.say_game(game)
+            output.say_json(game) if as_json else story.say_game(game)
         return
     with output.progress_bar("Playing") as progress:
         batch = house.new_games(count, progress=progress, **settings)
@@ -108,8 +108,6 @@ def void(game_id: int, by: str, reason: str, as_json: bool) -> None:
 @options.db_option
 def close(game_id: int, as_json: bool) -> None:
     """End a table, after the round in play.
-
-    A table that names no play is abandoned at once.
 
     \b
     Example:

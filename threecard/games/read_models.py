@@ -57,9 +57,9 @@ class ResultRow(NamedTuple):
     ties: int
     losses: int
     chips: int
-    name: str = ""
-    bought: int = 0
-    counted: str = TOGETHER
+    name: str
+    bought: int
+    counted: str
 
 
 class Listing(NamedTuple):
@@ -122,8 +122,6 @@ class Scores:
 
     def add(self, listing: Listing, times: int = 1) -> None:
         """Count a game, or with -1 take it out again."""
-        if type(listing) is not Listing:
-            return
         games, _, plays, results = listing
         if not games or (game := games[0]).status == "voided" or not game.rounds:
             return

@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
 
 from threecard.audit.fairness import OnCounts, Stats
 from threecard.audit.replay import Replayed
-from threecard.audit.stats import stats_of_games
 from threecard.audit.verdict import Verdict
 from threecard.audit.verify import (
     Checkpoints,
     FilePath,
     read_anchors,
     read_checkpoint,
+    read_policy,
 )
 from threecard.dates import When
 from threecard.errors import CheckFailed
 from threecard.games import projector
 from threecard.games.commands import Close, Command, VoidGame
-from threecard.games.moments import Moment
-from threecard.games.story import moments_of
+from threecard.games.narration.events import Moment, moments_of
 from threecard.games.views import StoredGame
 from threecard.house import auditing, bulk, clock, feed, finding, forgetting, transfer
 from threecard.house.hands import find_hands
 from threecard.house.plans import GameSettings, plan_games
 from threecard.house.scoreboard import read_keys, scoreboard
+from threecard.house.signing.signer import Signer
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine, LogSource, event_line, opened_log
 from threecard.ledger.records import MAX_NUMBER
@@ -47,9 +47,7 @@ from threecard.text import excerpt
 
 if TYPE_CHECKING:
     from threecard.house.club import Club
-    from threecard.house.signing.mirror import MirrorSource
-    from threecard.house.signing.signer import Signer
-    from threecard.house.signing.vouching import Voucher
+    from threecard.house.mirror import MirrorSource
     from threecard.house.tables.open_tables import OpenTables
 
 
@@ -60,11 +58,9 @@ class House:
     key's path, else `THREECARD_KEY`, else a file in the user's data folder.
     """
 
-    _may_be_a_copy = True
-
     def __init__(self, db: FilePath | None = None, *, key_file: FilePath | None = None) -> None:
         self._database = Database(default_location() if db is None else os.fspath(db))
-        self._key_file = key_file
+        self._signer = Signer(self._database, key_file)
 
     def __enter__(self) -> Self:
         return self
@@ -77,12 +73,6 @@ class House:
 
     def close(self) -> None:
         self._database.close()
-
-    @cached_property
-    def _signer(self) -> "Signer":
-        from threecard.house.signing.signer import Signer
-
-        return Signer(self._database, self._key_file)
 
     @cached_property
     def _open_tables(self) -> "OpenTables":
@@ -159,7 +149,7 @@ class House:
         with self._database.reading() as log:
             rows, texts = log.events_of(game_id)[:up_to], log.texts_of(game_id)
         game = projector.load_as_far_as_possible(rows, texts=texts)
-        return moments_of(game, rows) if game else []
+        return moments_of(game.view(), rows) if game else []
 
     def games(
         self,
@@ -245,13 +235,28 @@ class House:
         """Erase a name from the store and its files. Every hash and checkpoint still holds."""
         return forgetting.forget(self._database, name, dry_run)
 
-    def replay(self, game_id: int) -> Verdict:
-        """Rebuild one game and check it."""
-        return self.replayed(game_id).verdict
+    def replay(
+        self,
+        game_id: int,
+        *,
+        checkpoint: Checkpoints | None = None,
+        key: FilePath | None = None,
+        policy: FilePath | None = None,
+    ) -> Verdict:
+        """Rebuild one game, check it, and prove that it is in the log that is remembered here."""
+        return self.replayed(game_id, checkpoint=checkpoint, key=key, policy=policy).verdict
 
-    def replayed(self, game_id: int) -> Replayed:
+    def replayed(
+        self,
+        game_id: int,
+        *,
+        checkpoint: Checkpoints | None = None,
+        key: FilePath | None = None,
+        policy: FilePath | None = None,
+    ) -> Replayed:
         """A replay, with the state and the events from which to tell the game."""
-        return auditing.replay(self._database, game_id)
+        anchors = self._signer.memory.anchors(read_anchors(checkpoint, key, policy))
+        return auditing.replay(self._database, game_id, anchors)
 
     def audit(
         self,
@@ -270,33 +275,38 @@ class House:
         """
         anchors = replace(read_anchors(checkpoint, key, policy), allow_behind=allow_behind)
         audited = None if already_audited is None else read_checkpoint(already_audited)
-        anchors, caveats = self._voucher.add_to(anchors)
-        verdict = auditing.audit(self._database, anchors, audited, jobs, progress)
-        verdict.caveats += caveats
-        return verdict
+        anchors = self._signer.memory.anchors(anchors)
+        return auditing.audit(self._database, anchors, audited, jobs, progress)
 
     def stats(
         self, *, progress: Progress = no_progress, on_counts: OnCounts | None = None
     ) -> Stats:
         """Test whether the deals from secret seeds look fair. `on_counts` gets what to plot."""
-        with self._database.reading() as log:
-            return stats_of_games(log.games_with_texts(), log.last_game(), progress, on_counts)
+        return auditing.stats(self._database, progress, on_counts)
 
     def key(self) -> str:
         """The verifier key for this log. The signing key is made on first use."""
-        return str(self._voucher.key())
+        return str(self._signer.key())
+
+    def change_key(self, *, lost: bool = False) -> str:
+        """Sign from now on with this House's key, which is made if need be. It is returned.
+
+        That is refused while the old key seals the cards of open tables, unless it is `lost`.
+        """
+        return str(self._signer.change_key(lost))
 
     def checkpoint(self, *, start_over: bool = False, policy: FilePath | None = None) -> str:
-        """Sign the log as it stands. It must extend the last one signed, unless `start_over`.
+        """Sign the log as it stands. `start_over` first accepts a restored or replaced store.
 
         With a policy, its witnesses are asked to cosign, and a quorum of them must.
         A mirror's copy is never signed: it gives its server's checkpoint, key and receipts.
         """
-        return self._voucher.checkpoint(start_over, policy).note
+        return self._signer.checkpoint(start_over, read_policy(policy)).note
 
     def receipt(self, game_id: int, *, policy: FilePath | None = None) -> bytes:
         """A file's content with which `verify` checks this game offline."""
-        return self._voucher.receipt(game_id, policy)
+        trusted = read_policy(policy)
+        return self._signer.receipt(game_id, lambda: self._signer.checkpoint(policy=trusted))
 
     def export(self, file: FilePath | BinaryIO, *, progress: Progress = no_progress) -> int:
         """Write the whole log, and return the number of its events."""
@@ -339,7 +349,7 @@ class House:
         progress: Progress = no_progress,
     ) -> Verdict:
         """Check what is new in a server's log and, if the verdict is `ok`, store it here."""
-        from threecard.house.signing.mirror import mirror
+        from threecard.house.mirror import mirror
 
         anchors = read_anchors(None, key, policy)
         return mirror(self._database, self._open_tables, client, anchors, evidence, progress)

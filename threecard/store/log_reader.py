@@ -101,7 +101,13 @@ _LAST_GAME_NAMED = union_all(
 )
 _LAST_ERASURE = select(func.coalesce(func.max(erasures.c.number), 0))
 _MARKS = select(*(each.scalar_subquery() for each in (_LAST_LEAF, _LAST_GAME, _LAST_ERASURE)))
-_NEXT_GAME = select(func.min(events.c.game_id)).where(events.c.game_id >= _START)
+_GAME_AHEAD = (
+    select(events.c.game_id)
+    .where(events.c.game_id >= _START)
+    .order_by(events.c.game_id)
+    .limit(literal_column("1"))
+    .offset(_STOP)
+)
 
 
 class Marks(NamedTuple):
@@ -258,17 +264,14 @@ class LogReader:
         """The highest game number that any table mentions."""
         return ceil(max(0, *(last or 0 for (last,) in self.transaction.run(_LAST_GAME_NAMED))))
 
-    def game_ranges(self, width: int) -> Iterator[range]:
-        """Ranges that cover every game number, each holding at most `width` games."""
+    def game_ranges(self, most_events: int) -> Iterator[range]:
+        """Ranges that cover every game number, each of one game or of at most so many events."""
         start, stop = 1, self.last_game_named() + 1
         while start < stop:
-            # A damaged number may lie far ahead, so empty stretches are crossed in one step.
-            first = self.transaction.value(_NEXT_GAME, start=start)
-            end = (
-                min(int(first) + width, stop)
-                if isinstance(first, int | float) and first < stop
-                else stop
-            )
+            # A damaged number may be anything.
+            ahead = self.transaction.value(_GAME_AHEAD, start=start, stop=most_events)
+            is_inside = isinstance(ahead, int | float) and ahead < stop
+            end = max(int(ahead), start + 1) if is_inside else stop
             yield range(start, end)
             start = end
 

@@ -14,7 +14,6 @@ from sqlalchemy import (
     Text,
     column,
     table,
-    text,
 )
 from sqlalchemy.types import TypeEngine
 
@@ -60,7 +59,7 @@ def _on_conflict(into: Table, update: str) -> str:
     return f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
 
 
-def _index(name: str, *columns: Any, where: str) -> Index:
+def _partial_index(name: str, *columns: Any, where: str) -> Index:
     # Naming a dialect in `postgresql_where` would import it, which slows every command. Alembic
     # does not compare conditions, so this is only a record of the migration's.
     return Index(name, *columns, info={"where": where})
@@ -93,8 +92,8 @@ games = define(
     "games",
     1,
     Index("games_by_time", "started_at"),
-    _index("open_tables", "deadline", where="deadline IS NOT NULL"),
-    _index("games_by_status", "status", "game_id", where="status <> 'ended'"),
+    _partial_index("open_tables", "deadline", where="deadline IS NOT NULL"),
+    _partial_index("games_by_status", "status", "game_id", where="status <> 'ended'"),
     nullable=("deadline",),
     game_id=NUMBER,
     status=TEXT,
@@ -115,14 +114,6 @@ _COUNTS: dict[str, Any] = dict.fromkeys(("wins", "ties", "losses", "chips"), NUM
 results = define(
     "seat_results",
     2,
-    _index(
-        "results_by_rank",
-        "counted",
-        text("wins DESC"),
-        text("ties DESC"),
-        "name",
-        where="counted <> 'together'",
-    ),
     game_id=NUMBER,
     player=SMALL,
     key=NAME,
@@ -132,6 +123,8 @@ results = define(
     bought=NUMBER,
     counted=TEXT,
 )
+_RANK = results.c.counted, results.c.wins.desc(), results.c.ties.desc(), results.c.name
+_partial_index("results_by_rank", *_RANK, where="counted <> 'together'")
 scores = define(
     "scores",
     6,

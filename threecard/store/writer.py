@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain, islice, starmap
-from typing import Any, Protocol
+from typing import Protocol
 
 from sqlalchemy import Text, bindparam, delete, literal_column, select, update
 
@@ -54,29 +54,9 @@ class Writer:
         self.size: int = 0 if last_leaf is None else last_leaf + 1
         self.last_game: int = last_game or 0
         self._edge: Edge | None = None
-        self._old = Changes()
-        self.log = self.read_models = self
-
-    def append(self, rows: Any, texts: Any = ()) -> None:
-        self._old.add_events(rows, texts)
-
-    def add(self, game: Any) -> None:
-        self._old.project(game)
-
-    def change(self, before: Any, after: Any) -> None:
-        self._old.project(after, before)
-
-    def add_rows(self, listing: Any) -> None:
-        self._old.new_rows = listing
-
-    def flush(self) -> None:
-        old, self._old = self._old, Changes()
-        if old.appends or old._games or any(old.new_rows):
-            self.store(old)
 
     def reader(self) -> LogReader:
         """The store, with everything that has been written so far."""
-        self.flush()
         return LogReader(self.transaction)
 
     def store(self, changes: Changes) -> None:
@@ -121,7 +101,6 @@ class Writer:
         self._keeper = None  # It knows another log. The caller compares this one afterwards.
 
     def commit(self) -> None:
-        self.flush()
         self.transaction.commit()
         if self._keeper and self._edge:
             self._keeper.after_commit(self._edge, self.last_game)

@@ -69,7 +69,7 @@ def test_a_role_that_may_only_select_audits_postgres(postgres):
     db = filled(postgres.new_database())
     sql(db, "CREATE ROLE outside_auditor LOGIN")
     tables = "alembic_version, log, events, leaves, nodes, games, seats, scores, event_texts"
-    tables += ", text_erasures, game_plays, seat_results, key_standings"
+    tables += ", text_erasures, game_plays, seat_results, stale_read_models"
     sql(db, f"GRANT SELECT ON {tables} TO outside_auditor")
     as_auditor = db.replace("postgres@", "outside_auditor@")
     assert_is_the_honest_log(as_auditor)
