@@ -168,7 +168,7 @@ class PlayTable(_Seating, Table):
         return self.http.post(f"{self.path}/seats", json=body)
 
     def _take_seat(self, body):
-        seat = answer(self.ask_for_seat(body), 201)
+        seat = answer(self.ask_for_seat({"invitation": self.opened["invitation"]} | body), 201)
         return seat["player"], seat["token"]
 
     def send(self, seat, route, body, headers=None):

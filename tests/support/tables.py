@@ -70,7 +70,7 @@ class Seat:
 
     def __init__(self, table, name):
         self.http, self.path = table.http, table.path
-        body = {"name": name, "play": table.opened["play"]}
+        body = {"name": name, "invitation": table.opened["invitation"]}
         seat = answer(self.http.post(f"{self.path}/seats", json=body), 201)
         self.number, self.token, self.seed = seat["player"], seat["token"], secrets.token_hex(32)
 
@@ -110,8 +110,14 @@ class Table:
         self.commit_all(round)
         return self.reveal_all(round)
 
+    def host(self, route, **body):
+        """A call by the table's host. It gives the response."""
+        headers = bearer(self.opened["host_token"])
+        return self.http.post(f"{self.path}/{route}", json=body, headers=headers)
+
     def game(self):
-        return answer(self.http.get(self.path))
+        invitation = self.opened["invitation"]
+        return answer(self.http.get(self.path, params=invitation and {"invitation": invitation}))
 
     def events(self):
         return answer(self.http.get(f"{self.path}/events"))

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from fastapi import Request
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Meta, Struct
 from msgspec.structs import force_setattr
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
@@ -32,17 +32,15 @@ Chips = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 Name = Annotated[str, Meta(min_length=1, description="1 to 40 characters.", examples=["Ann"])]
 Play = Annotated[str, Meta(extra_json_schema={"enum": list(PLAYS)})]
 Hex = Annotated[str, _hex(64, "64 hex digits.")]
+RulesGiven = Annotated[
+    str | dict[str, Any], Meta(description="A name from /api/rules, or a rules object.")
+]
+Seconds = Annotated[int, _within(limits.TIMEOUTS)]
 # A seed is hashed as the text that it is, so its case cannot be mended.
 Seed = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", description="64 lower-case hex digits.")]
 
 
 class RequestBody(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A key that may be UNSET is left out of a request's hash, which older retries then match."""
-
-    def given(self) -> dict[str, Any]:
-        fields = msgspec.structs.asdict(self)
-        return {field: value for field, value in fields.items() if value is not UNSET}
-
     def __post_init__(self) -> None:
         for field in ("commitment", "key", "salt", "seen", "signature"):
             if value := getattr(self, field, None):
@@ -50,22 +48,15 @@ class RequestBody(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
 
 class _GameSettings(RequestBody, frozen=True, kw_only=True):
-    play: Play | UnsetType | None = UNSET
-    rules: Annotated[
-        str | dict[str, Any] | UnsetType,
-        Meta(description="A name from /api/rules, or a rules object. By default, the play's."),
-    ] = UNSET
+    play: Play | None = None
+    rules: RulesGiven | None = None
     hand_size: Annotated[int, _within(limits.HAND_SIZES)] = 3
     decks: Annotated[int, _within(limits.DECKS)] = 1
     jokers: Annotated[int, _within(limits.JOKERS)] = 0
     rounds: Round | Literal["deck"] = 1
-    chips: Chips | UnsetType | None = UNSET
-    boot: Chips | UnsetType | None = UNSET
-    pot_limit: Chips | UnsetType | None = UNSET
-
-    def __post_init__(self) -> None:
-        if self.rules is UNSET and not self.play:
-            force_setattr(self, "rules", "basic")
+    chips: Chips | None = None
+    boot: Chips | None = None
+    pot_limit: Chips | None = None
 
 
 class NewGame(_GameSettings, frozen=True, kw_only=True):
@@ -80,28 +71,31 @@ class NewGame(_GameSettings, frozen=True, kw_only=True):
 
 
 class NewTable(_GameSettings, frozen=True, kw_only=True):
-    """`timeout` is the seconds for a turn or phase, up to the server's own."""
+    """`timeout` is for a turn, and `deal_timeout` for committing and for revealing."""
 
     players: Players = 2
     reshuffle: Annotated[bool, Meta(description="A table always reshuffles.")] = True
-    timeout: Annotated[int, _within(limits.TIMEOUTS)] | None = None
-    invite_only: bool | UnsetType = UNSET
+    timeout: Seconds | None = None
+    deal_timeout: Seconds | None = None
+    disclose: Literal["end", "round"] | None = None
+    rebuys: bool | None = None
+    invite_only: bool = False
 
 
 class _Signed(RequestBody, frozen=True, kw_only=True):
-    seen: Annotated[str, _hex(64, "The hash of the last event seen.")] | UnsetType | None = UNSET
-    signature: Annotated[str, _hex(128, "From a seat with a key.")] | UnsetType | None = UNSET
+    seen: Annotated[str, _hex(64, "The hash of the last event seen.")] | None = None
+    signature: Annotated[str, _hex(128, "From a seat with a key.")] | None = None
 
 
 class SeatRequest(_Signed, frozen=True, kw_only=True):
-    """`play` must be the table's, if it names one."""
+    """`play`, if it is given, must be the table's."""
 
     name: Name
-    play: Annotated[str, Meta(max_length=40)] | UnsetType | None = UNSET
-    bot: bool | UnsetType = UNSET
-    key: Annotated[str, _hex(64, "An Ed25519 public key.")] | UnsetType | None = UNSET
-    salt: Annotated[str, _hex(32, "For the name's hash.")] | UnsetType | None = UNSET
-    invitation: str | UnsetType | None = UNSET
+    play: Annotated[str, Meta(max_length=40)] | None = None
+    bot: bool = False
+    key: Annotated[str, _hex(64, "An Ed25519 public key.")] | None = None
+    salt: Annotated[str, _hex(32, "For the name's hash.")] | None = None
+    invitation: str | None = None
 
 
 class Commitment(_Signed, frozen=True, kw_only=True):
@@ -109,8 +103,8 @@ class Commitment(_Signed, frozen=True, kw_only=True):
 
     round: Round
     commitment: Hex
-    ante: Chips | UnsetType | None = UNSET
-    pair_plus: Chips | UnsetType | None = UNSET
+    ante: Chips | None = None
+    pair_plus: Chips | None = None
 
 
 class RevealRequest(_Signed, frozen=True, kw_only=True):
@@ -130,8 +124,24 @@ class LeaveRequest(_Signed, frozen=True, kw_only=True):
     round: Round | None = None
 
 
-class CloseRequest(RequestBody, frozen=True):
+class RoundRequest(_Signed, frozen=True, kw_only=True):
+    round: Round
+
+
+class NoBody(RequestBody, frozen=True):
     pass
+
+
+class BotsRequest(RequestBody, frozen=True):
+    count: Annotated[int, Meta(ge=1, le=limits.PLAYERS[-1])]
+
+
+class RemoveRequest(RequestBody, frozen=True):
+    player: Annotated[int, Meta(ge=1, le=2**31)]
+
+
+class RulesRequest(RequestBody, frozen=True):
+    rules: RulesGiven
 
 
 class VoidRequest(RequestBody, frozen=True):

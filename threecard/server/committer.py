@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from threecard.games.commands import PlayerCommand
 from threecard.house.tables.live_house import LiveHouse
-from threecard.house.tables.requests import Answer, Heartbeat, MakeMove, Request, SeeSeat
+from threecard.house.tables.requests import Answer, Heartbeat, MakeMove, Request
 from threecard.server import metrics
 from threecard.server.problems import Refusal
 
@@ -59,7 +59,7 @@ class Committer:
                         answer.set_exception(outcome)
                     else:
                         answer.set_result(outcome)
-                if served := sum(type(request) not in (Heartbeat, SeeSeat) for request in requests):
+                if served := sum(type(request) is not Heartbeat for request in requests):
                     metrics.COMMIT_SIZE.observe(served)
                 answers = (each for each in committing.result() if isinstance(each, Answer))
                 self._on_commit({each.game_id: each.version for each in answers if each.version})

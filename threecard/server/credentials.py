@@ -1,10 +1,12 @@
-"""Who is asking: the operator, a seat, or anyone."""
+"""Who is asking: the operator, a table's host, a seat, someone invited, or anyone."""
 
+import asyncio
 import hmac
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from fastapi import Depends, Path, Request
 
+from threecard.house.tables.requests import Access
 from threecard.ledger.records import MAX_NUMBER
 from threecard.server.gate import client_address
 from threecard.server.guard import is_host
@@ -14,48 +16,66 @@ from threecard.server.worker import worker_of
 GameId = Annotated[int, Path(alias="id", ge=0, le=MAX_NUMBER, description="The game's number.")]
 
 
-def _token(request: Request) -> str:
+def token_of(request: Request) -> str:
     """A header of our own leaves `Authorization` to a proxy that asks for a password."""
     if token := request.headers.get("threecard-token", "").strip():
         return token
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not token.strip():
-        raise Refusal(
-            401, "This needs a token, sent as Authorization: Bearer TOKEN, or as Threecard-Token."
-        )
-    return token.strip()
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def lacks_token(request: Request, whose: str) -> Refusal:
+    if token_of(request):
+        return Refusal(401, f"This is not {whose}.")
+    return Refusal(401, f"This needs {whose}, as Authorization: Bearer TOKEN or Threecard-Token.")
+
+
+def is_operator(request: Request) -> bool:
+    """A private house's host is its operator."""
+    expected = worker_of(request).settings.operator_token.encode()
+    return is_host(request) or hmac.compare_digest(token_of(request).encode("latin-1"), expected)
+
+
+async def access_of(request: Request, game_id: int) -> Access:
+    token = token_of(request)
+    return await worker_of(request).access(game_id, token) if token else Access()
+
+
+async def seat_of(request: Request, game_id: int) -> int:
+    if player := (await access_of(request, game_id)).player:
+        return player
+    raise lacks_token(request, "the token of a seat at this table")
+
+
+def lists_invite_only(request: Request) -> bool:
+    """At a private house, everyone who can ask is a member."""
+    return worker_of(request).settings.private or is_operator(request)
+
+
+async def _sees_names(request: Request, game_id: GameId, invitation: str = "") -> bool:
+    worker = worker_of(request)
+    return (
+        lists_invite_only(request)
+        or any(await access_of(request, game_id))
+        or (bool(invitation) and (await worker.access(game_id, invitation)).is_invited)
+        or not await asyncio.to_thread(worker.house.is_invite_only, game_id)
+    )
 
 
 async def _operator(request: Request) -> None:
-    if is_host(request):
-        return
-    expected = worker_of(request).settings.operator_token
-    if not hmac.compare_digest(_token(request).encode("latin-1"), expected.encode()):
-        raise Refusal(401, "This is not the operator's token.")
+    if not is_operator(request):
+        raise lacks_token(request, "the operator's token")
 
 
-class Sitter(NamedTuple):
-    game_id: int
-    player: int
-
-
-async def _seat(request: Request, game_id: GameId) -> Sitter:
-    seat = await worker_of(request).seat_of(game_id, _token(request))
-    if seat is None:
-        raise Refusal(401, "This is not the token of a seat at this table.")
-    return Sitter(game_id, seat)
-
-
-async def seat_if_any(request: Request, game_id: int) -> int:
-    """0 for a request that has no token."""
-    is_bearer = request.headers.get("authorization", "").lower().startswith("bearer ")
-    has_token = is_bearer or "threecard-token" in request.headers
-    return (await _seat(request, game_id)).player if has_token else 0
+async def _table_host(request: Request, game_id: GameId) -> None:
+    if not (is_operator(request) or (await access_of(request, game_id)).is_host):
+        raise lacks_token(request, "the table's host_token or the operator's token")
 
 
 async def _anyone(request: Request) -> None:
     worker_of(request).rations.admit_anonymous(client_address(request.scope))
 
 
-OPERATOR, RATE_LIMITED = [Depends(_operator)], [Depends(_anyone)]
-Seated = Annotated[Sitter, Depends(_seat)]
+OPERATOR, TABLE_HOST = [Depends(_operator)], [Depends(_table_host)]
+RATE_LIMITED = [Depends(_anyone)]
+SeesNames = Annotated[bool, Depends(_sees_names)]

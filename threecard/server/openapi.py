@@ -18,6 +18,7 @@ _IDEMPOTENCY_KEY = {
 }
 _SECURITY_SCHEMES = {
     "operator": {"type": "http", "scheme": "bearer", "description": "The operator's token."},
+    "host": {"type": "http", "scheme": "bearer", "description": "A table's host_token."},
     "seat": {"type": "http", "scheme": "bearer", "description": "The token that came with a seat."},
     "link": {
         "type": "apiKey",
@@ -29,7 +30,7 @@ _SECURITY_SCHEMES = {
         "type": "apiKey",
         "in": "header",
         "name": "Threecard-Token",
-        "description": "Either token, where a proxy's password needs the Authorization header.",
+        "description": "Any token, where a proxy's password needs the Authorization header.",
     },
 }
 

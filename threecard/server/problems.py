@@ -18,7 +18,7 @@ from threecard.errors import (
     ThreecardError,
     Unavailable,
 )
-from threecard.house.tables.requests import NotInvited, TooManyTables
+from threecard.house.tables.requests import NotInvited, ShareUsedUp
 from threecard.text import printable
 
 logger = logging.getLogger("threecard.server")
@@ -90,7 +90,7 @@ def _as_refusal(error: Exception) -> HTTPException:
             return Refusal(404, str(error))
         case NotInvited():
             return Refusal(403, str(error), field="invitation")
-        case TooManyTables():
+        case ShareUsedUp():
             return Refusal(429, str(error), 5)
         case Conflict() | CheckFailed():
             return Refusal(409, str(error))

@@ -1,4 +1,4 @@
-"""The routes that read. Anyone may call them."""
+"""The routes that read."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,18 +7,20 @@ from urllib.parse import urlencode
 
 import msgspec
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from pydantic import StringConstraints
 
+from threecard.cards.limits import ROUNDS
 from threecard.cards.rules import PRESETS, Rules
 from threecard.errors import BadInput, NotFound
 from threecard.games.views import SeatView, Status, StoredGame
 from threecard.house.tables.live_house import LiveHouse
-from threecard.house.tables.requests import SeeSeat
 from threecard.house.tables.updates import Reader, Update
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine, event_line
 from threecard.ledger.records import MAX_NUMBER
-from threecard.results import Consistency, GameSummary, Score
-from threecard.server.credentials import GameId, Seated, seat_if_any
+from threecard.results import Consistency, Finding, GameSummary, Score
+from threecard.server import credentials
+from threecard.server.credentials import GameId, SeesNames
 from threecard.server.middleware import next_link
 from threecard.server.openapi import described
 from threecard.server.streams import EventStream, FeedStream, UpdatePoll, UpdateStream
@@ -28,6 +30,8 @@ router = APIRouter(prefix="/api", default_response_class=Response)
 
 Limit = Annotated[int | None, Query(ge=1, description="Items in the page. `Link` gives the next.")]
 Witnessed = Annotated[bool, Query(description="Use the latest checkpoint that has a quorum.")]
+Undisclosed = Annotated[bool, Query(description="Only tables that ended with sealed rounds.")]
+Key = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 _MAX_SEQ = 2**31 - 1
 After = Annotated[int, Query(ge=0, le=_MAX_SEQ, description="Omit the events up to this one.")]
 Start = Annotated[int, Query(alias="from", ge=0, le=MAX_NUMBER, description="The first leaf.")]
@@ -46,9 +50,9 @@ def _json(value: object) -> Response:
     return Response(msgspec.json.encode(value), media_type="application/json")
 
 
-def _house_with_witnesses(request: Request) -> LiveHouse:
+def _house(request: Request, with_witnesses: bool) -> LiveHouse:
     worker = worker_of(request)
-    if worker.settings.policy is None:
+    if with_witnesses and worker.settings.policy is None:
         raise NotFound("This server has no witnesses: it was started without --policy.")
     return worker.house
 
@@ -71,7 +75,8 @@ def _page(request: Request, items: Sequence[object], size: int, **next_page: int
     """`items` has one more than a page's worth if another page follows."""
     response = _json(items[:size])
     if len(items) > size:
-        query = urlencode({**request.query_params, **next_page})
+        kept = [each for each in request.query_params.multi_items() if each[0] not in next_page]
+        query = urlencode([*kept, *next_page.items()])
         response.headers["Link"] = next_link(request, query)
     return response
 
@@ -84,14 +89,13 @@ def list_games(
     since: str | None = None,
     until: str | None = None,
     status: Status | None = None,
-    play: Annotated[str | None, Query(description="A play, `any` or `none`.")] = None,
+    play: Annotated[str, Query(description="A play, `any` or `none`.")] = "any",
+    undisclosed: Undisclosed = False,
     before: Annotated[int | None, Query(ge=1, le=MAX_NUMBER)] = None,
     limit: Limit = None,
 ) -> Response:
-    """Find games, newest first. Open tables that name a play are listed only given `play`."""
+    """Find games, newest first. Of open tables, those with players come first."""
     _refuse_repeats(request)
-    # Clients from before there were plays would try to sit at such a table.
-    play = play or ("none" if status == "open" else "any")
     size = _page_size(request, limit, 20)
     games = worker_of(request).house.games(
         player=player,
@@ -101,6 +105,8 @@ def list_games(
         status=status,
         play=play,
         before=before,
+        invite_only=credentials.lists_invite_only(request),
+        undisclosed=undisclosed,
         limit=size + 1,
     )
     return _page(request, games, size, before=games[:size][-1].game if games else 0)
@@ -110,17 +116,18 @@ def list_games(
 def get_game(
     request: Request,
     game_id: GameId,
+    sees_names: SeesNames,
     from_round: Annotated[int, Query(ge=1, le=_MAX_SEQ, description="Omit earlier rounds.")] = 1,
 ) -> Response:
     """A game, rebuilt from its events."""
-    return _json(worker_of(request).house.game(game_id, from_round))
+    return _json(worker_of(request).house.game(game_id, from_round, sees_names))
 
 
 @router.get("/games/{id}/seat", **described(SeatView, token="seat", problems=_ABOUT_A_GAME))
-async def get_seat(request: Request, seat: Seated) -> Response:
+async def get_seat(request: Request, game_id: GameId) -> Response:
     """What only this seat may see: its cards, if it may know them, and its options."""
-    worker = worker_of(request)
-    response = _json(worker.house.signed_seat(await worker.committer.submit(SeeSeat(*seat))))
+    house, player = worker_of(request).house, await credentials.seat_of(request, game_id)
+    response = _json(await asyncio.to_thread(house.seat_view, game_id, player))
     response.headers["Cache-Control"] = "no-store"
     return response
 
@@ -133,22 +140,30 @@ def list_events(request: Request, game_id: GameId, after: After = 0) -> Response
 
 
 @router.get("/games/{id}/replay", **described(dict[str, Any], problems=(404,)))
-def replay(request: Request, game_id: GameId) -> Response:
+def replay(request: Request, game_id: GameId, sees_names: SeesNames) -> Response:
     """A game with the server's check of it: `ok`, `findings`, `checked` and `caveats`."""
-    return _json(worker_of(request).house.replay(game_id).as_json())
+    house = worker_of(request).house
+    verdict = house.replay(game_id)
+    if not sees_names:
+        # A finding may quote a name.
+        hidden = "This table is by invitation. Ask with that for the details."
+        verdict.findings = [Finding(f.game, f.seq, f.problem, hidden) for f in verdict.findings]
+        verdict.game = None if verdict.findings else house.game(game_id, with_names=False)
+    return _json(verdict.as_json())
 
 
 @router.get(
     "/games/{id}/receipt", **described(str, media_type="application/jsonl", problems=_ABOUT_A_GAME)
 )
 def receipt(
-    request: Request, game_id: GameId, after: After = 0, witnessed: Witnessed = False
+    request: Request,
+    game_id: GameId,
+    sees_names: SeesNames,
+    after: After = 0,
+    witnessed: Witnessed = False,
 ) -> Response:
     """A file with which `threecard verify` checks the game offline."""
-    if witnessed:
-        content = _house_with_witnesses(request).witnessed_receipt_after(game_id, after)
-    else:
-        content = worker_of(request).house.receipt_after(game_id, after)
+    content = _house(request, witnessed).receipt_after(game_id, after, witnessed, sees_names)
     headers = {"Content-Disposition": f'attachment; filename="receipt-{game_id}.jsonl"'}
     return Response(content, headers=headers, media_type="application/jsonl")
 
@@ -170,13 +185,17 @@ async def stream(
 async def _reader(
     request: Request,
     game_id: GameId,
+    sees_names: SeesNames,
     after: After = 0,
     size: Annotated[int, Query(ge=0, le=MAX_NUMBER, description="The last checkpoint's.")] = 0,
     last_id: Annotated[str, Header(alias="Last-Event-ID", pattern=r"^(\d{1,9}-\d{1,15})?$")] = "",
 ) -> Reader:
     if last_id:
         after, size = map(int, last_id.split("-"))
-    return Reader(game_id, after, size, await seat_if_any(request, game_id))
+    access = await credentials.access_of(request, game_id)
+    if credentials.token_of(request) and not (any(access) or credentials.is_operator(request)):
+        raise credentials.lacks_token(request, "a token of this table")
+    return Reader(game_id, after, size, access.player, sees_names)
 
 
 @router.get("/games/{id}/updates", **described(Update, problems=(401, *_ABOUT_A_GAME)))
@@ -233,6 +252,8 @@ def scoreboard(
     play: Annotated[str, Query(description="A play, `any` or `none`.")] = "any",
     bots: Annotated[bool, Query(description="Whether bots' seats count.")] = True,
     chosen: Annotated[bool, Query(description="Whether games with chosen decks count.")] = True,
+    undisclosed: Undisclosed = False,
+    key: Annotated[list[Key] | None, Query(max_length=20, description="Only these keys.")] = None,
     limit: Limit = None,
     offset: Annotated[int, Query(ge=0, le=MAX_NUMBER)] = 0,
 ) -> Response:
@@ -240,7 +261,16 @@ def scoreboard(
     _refuse_repeats(request)
     size = _page_size(request, limit, 100)
     scores = worker_of(request).house.scoreboard(
-        since=since, until=until, play=play, bots=bots, chosen=chosen, limit=size + 1, offset=offset
+        since=since,
+        until=until,
+        play=play,
+        bots=bots,
+        chosen=chosen,
+        invite_only=credentials.lists_invite_only(request),
+        undisclosed=undisclosed,
+        keys=key or (),
+        limit=size + 1,
+        offset=offset,
     )
     return _page(request, scores, size, offset=offset + size)
 
@@ -256,13 +286,13 @@ async def limits(request: Request) -> Response:
     """The most that this server allows a table, and a page."""
     settings = worker_of(request).settings
     names = "table_timeout", "table_wait", "max_cards", "max_page"
-    return _json({name: getattr(settings, name) for name in names})
+    return _json({name: getattr(settings, name) for name in names} | {"max_rounds": ROUNDS[-1]})
 
 
 @router.get("/checkpoint", **described(str, media_type="text/plain", problems=(404, 409)))
 def checkpoint(request: Request, witnessed: Witnessed = False) -> Response:
     """A signed checkpoint of the log as it stands, or the latest that witnesses have cosigned."""
-    house = _house_with_witnesses(request) if witnessed else worker_of(request).house
+    house = _house(request, witnessed)
     note = house.witnessed_checkpoint().note if witnessed else house.checkpoint()
     return Response(note, media_type="text/plain")
 

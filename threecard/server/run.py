@@ -21,7 +21,7 @@ from uvicorn.supervisors import Multiprocess
 from threecard.audit.verify import read_policy
 from threecard.cards.rules import Rules
 from threecard.cards.rules_file import load_rules, preset
-from threecard.errors import BadInput, CheckFailed, Unavailable
+from threecard.errors import BadInput, Unavailable
 from threecard.house.tables.live_house import LiveHouse
 from threecard.ledger.policy import Policy
 from threecard.server.connections import MOST_HEAD_BYTES
@@ -59,7 +59,7 @@ def run(
     host: str,
     port: int,
     workers: int,
-    announce: Callable[[int], None] = lambda port: None,
+    announce: Callable[[int], None],
     **options: Any,
 ) -> None:
     given_token = os.environ.get("THREECARD_OPERATOR_TOKEN", "").strip()
@@ -193,14 +193,9 @@ def _for_workers(settings: ServerSettings) -> str:
 
 def _prepare_store(db: str | None, policy: Policy | None) -> None:
     with LiveHouse(db) as house:
-        house.upgrade()
-        try:
-            if policy:
-                house.publisher(policy).resume()
-            house.checkpoint()
-            house.announce_key()
-        except CheckFailed as error:
-            print(f"Warning: no receipts or checkpoints can be given. {error}", file=sys.stderr)
+        house.prepare_to_serve()
+        if policy:
+            house.publisher(policy).resume()
 
 
 def _allow_many_connections() -> None:

@@ -57,7 +57,7 @@ class Shares:
         try:
             if self._by_address:
                 await self._within_share(scope, receive, send)
-            elif _is_a_read(scope):
+            elif scope["method"] == "GET":
                 await self._read(None, scope, receive, send)
             else:
                 await self._app(scope, receive, send)
@@ -73,7 +73,7 @@ class Shares:
             raise Refusal(429, f"This server allows {limit} from one address.", 1)
         share.requests += 1
         try:
-            serve = self._read if _is_a_read(scope) else self._write
+            serve = self._read if scope["method"] == "GET" else self._write
             await serve(share, scope, receive, send)
         finally:
             share.requests -= 1
@@ -104,8 +104,6 @@ class Shares:
             await send(message)
 
         try:
-            if scope["method"] == "GET":  # No one asks for its body.
-                await begin_turn()
             await self._app(scope, receive_in_turn, send_after_turn)
         finally:
             end_turn()
@@ -168,11 +166,6 @@ class Shares:
         if self._everyone.unread >= _UNREAD_IN_ALL:
             return Refusal(503, "Too many large answers are being sent. Try again.", 5)
         return None
-
-
-def _is_a_read(scope: Scope) -> bool:
-    """A seat's own view goes through the queue of moves, and takes its turn as they do."""
-    return scope["method"] == "GET" and not scope["path"].endswith("/seat")
 
 
 async def _send_in_pieces(message: Message, send: Send) -> None:

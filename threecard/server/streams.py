@@ -82,7 +82,7 @@ class Streams:
 
     async def watch(self) -> None:
         """Look for other writers' appends, and keep every stream from falling silent."""
-        size, outages = None, self.house.outages
+        size, outages = None, self.house.timekeeper.outages
         for polls in count(1):
             await asyncio.sleep(_POLL_SECONDS)
             streams = list(chain.from_iterable(self._by_game.values()))
@@ -95,8 +95,8 @@ class Streams:
             with suppress(ThreecardError):
                 size, versions = await asyncio.to_thread(self.house.appended_since, size)
                 # An outage puts off every deadline, though no event says so.
-                if versions is None or outages != self.house.outages:
-                    self._reads, outages = {}, self.house.outages
+                if versions is None or outages != self.house.timekeeper.outages:
+                    self._reads, outages = {}, self.house.timekeeper.outages
                     for stream in chain.from_iterable(self._by_game.values()):
                         stream.wake()
                 self.notice(versions or {})

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threecard.errors import ThreecardError
 from threecard.house.tables.live_house import LiveHouse
+from threecard.house.tables.requests import Access
 from threecard.server.committer import Committer
 from threecard.server.connections import Connections
 from threecard.server.gate import Rations
@@ -28,7 +29,7 @@ logger = logging.getLogger("threecard.server")
 
 _SWEEP_SECONDS = 0.5
 _FORGET_SECONDS = 600
-_MOST_SEATS_REMEMBERED = 50_000
+_MOST_SECRETS_REMEMBERED = 50_000
 _LEAST_SHARE = 2
 
 
@@ -38,20 +39,18 @@ class Worker:
         self.streams = Streams(house, settings.max_streams, self.share_of(settings.max_streams))
         self.committer = Committer(house, self.streams.notice)
         self.rations = Rations(settings.rate_limit)
-        self._seats: dict[tuple[int, str], int] = {}
+        self._access: dict[tuple[int, str], Access] = {}
         self._complaints: set[str] = set()
 
-    async def seat_of(self, game_id: int, token: str) -> int | None:
-        # A token's seat never changes, so it may be remembered.
-        seat = self._seats.get((game_id, token))
-        if seat is None and (seat := await asyncio.to_thread(self.house.seat_of, game_id, token)):
-            self.remember_seat(game_id, token, seat)
-        return seat
-
-    def remember_seat(self, game_id: int, token: str, seat: int) -> None:
-        if len(self._seats) == _MOST_SEATS_REMEMBERED:
-            self._seats.clear()
-        self._seats[game_id, token] = seat
+    async def access(self, game_id: int, secret: str) -> Access:
+        # What a secret opens never changes, so it may be remembered.
+        if access := self._access.get((game_id, secret)):
+            return access
+        if any(access := await asyncio.to_thread(self.house.access, game_id, secret)):
+            if len(self._access) == _MOST_SECRETS_REMEMBERED:
+                self._access.clear()
+            self._access[game_id, secret] = access
+        return access
 
     def share_of(self, limit: int) -> int:
         """How much of something that is limited one address may hold."""

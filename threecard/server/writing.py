@@ -5,20 +5,24 @@ from typing import Any
 
 import msgspec
 from fastapi import APIRouter, Request, Response
-from msgspec.structs import replace
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
 
-from threecard.cards.rules import Rules
+from threecard.cards.rules import PRESETS, Rules
 from threecard.cards.rules_file import load_rules, preset
-from threecard.errors import BadInput
+from threecard.errors import BadInput, Conflict
 from threecard.games import commands
+from threecard.games.plans import Plan, Settings, TablePlan
+from threecard.games.table.game import TableGame
 from threecard.games.views import StoredGame
 from threecard.house import clock
-from threecard.house.plans import Run, TableTerms, plan_games
-from threecard.house.tables.requests import Answer, MakeMove, OpenTable, Retry, StoreGame
+from threecard.house.plans import TableTerms, plan_games
+from threecard.house.tables import requests
+from threecard.house.tables.requests import Answer, MakeMove, OpenTable, Retry, SeatBots, StoreGame
 from threecard.results import Seat
-from threecard.server import bodies, club
-from threecard.server.bodies import Body, NewGame, NewTable, read_body
-from threecard.server.credentials import OPERATOR, RATE_LIMITED, GameId, Seated, Sitter
+from threecard.server import bodies, club, credentials
+from threecard.server.bodies import Body, NewGame, NewTable, NoBody, RequestBody, read_body
+from threecard.server.credentials import OPERATOR, RATE_LIMITED, TABLE_HOST, GameId, is_operator
 from threecard.server.gate import client_address
 from threecard.server.openapi import described
 from threecard.server.problems import Refusal
@@ -27,11 +31,17 @@ from threecard.text import listed
 
 router = APIRouter(prefix="/api", default_response_class=Response)
 
-_OPERATOR, _ANYONE = "operator", "anyone"
+_IN_A_ROUND = (commands.Reveal, commands.Act, commands.Leave)
+_LONGER_AMONG_FRIENDS = 12  # Their table outlasts a dinner: by default it waits six hours.
 
 
 def _by_seat(body: type) -> dict[str, Any]:
     return described(StoredGame, body=body, token="seat", problems=(404,))
+
+
+def _by_host(body: type) -> dict[str, Any]:
+    description = described(StoredGame, body=body, token="host", problems=(404,))
+    return description | {"dependencies": TABLE_HOST}
 
 
 def _by_operator(body: type, **more: Any) -> dict[str, Any]:
@@ -39,27 +49,83 @@ def _by_operator(body: type, **more: Any) -> dict[str, Any]:
 
 
 @router.post("/games/{id}/act", **_by_seat(bodies.ActRequest))
-async def act(request: Request, seat: Seated) -> Response:
+async def act(request: Request, game_id: GameId) -> Response:
     """Take one of the seat's options."""
-    return await _seat_move(request, seat, bodies.ActRequest, commands.Act)
+    return await _seat_move(request, game_id, bodies.ActRequest, commands.Act)
 
 
 @router.post("/games/{id}/commit", **_by_seat(bodies.Commitment))
-async def commit(request: Request, seat: Seated) -> Response:
+async def commit(request: Request, game_id: GameId) -> Response:
     """Commit to this round's seed."""
-    return await _seat_move(request, seat, bodies.Commitment, commands.Commit)
+    return await _seat_move(request, game_id, bodies.Commitment, commands.Commit)
 
 
 @router.post("/games/{id}/reveal", **_by_seat(bodies.RevealRequest))
-async def reveal(request: Request, seat: Seated) -> Response:
+async def reveal(request: Request, game_id: GameId) -> Response:
     """Reveal this round's seed, once the seats have committed. The last reveal fixes the cards."""
-    return await _seat_move(request, seat, bodies.RevealRequest, commands.Reveal)
+    return await _seat_move(request, game_id, bodies.RevealRequest, commands.Reveal)
 
 
 @router.post("/games/{id}/leave", **_by_seat(bodies.LeaveRequest))
-async def leave(request: Request, seat: Seated) -> Response:
+async def leave(request: Request, game_id: GameId) -> Response:
     """Give up the seat, and any hand in play."""
-    return await _seat_move(request, seat, bodies.LeaveRequest, commands.Leave)
+    return await _seat_move(request, game_id, bodies.LeaveRequest, commands.Leave)
+
+
+@router.post("/games/{id}/buy", **_by_seat(bodies.RoundRequest))
+async def buy(request: Request, game_id: GameId) -> Response:
+    """Top up to the starting chips, between rounds."""
+    return await _seat_move(request, game_id, bodies.RoundRequest, commands.Buy)
+
+
+@router.post("/games/{id}/return", **_by_seat(bodies.RoundRequest))
+async def come_back(request: Request, game_id: GameId) -> Response:
+    """Come back to a seat, with its number and its chips."""
+    return await _seat_move(request, game_id, bodies.RoundRequest, commands.Return)
+
+
+@router.post("/games/{id}/sit-out", **_by_seat(bodies.RoundRequest))
+async def sit_out(request: Request, game_id: GameId) -> Response:
+    """Have no one wait for this seat, until it next commits."""
+    return await _seat_move(request, game_id, bodies.RoundRequest, commands.SitOut)
+
+
+@router.post("/games/{id}/close", **_by_host(NoBody))
+async def close(request: Request, game_id: GameId) -> Response:
+    """End a table after the round in play."""
+    return await _host_move(request, game_id, NoBody, commands.Close)
+
+
+@router.post("/games/{id}/bots", **_by_host(bodies.BotsRequest))
+async def seat_bots(request: Request, game_id: GameId) -> Response:
+    """Seat some of the house's bots."""
+    return await _host_move(request, game_id, bodies.BotsRequest, SeatBots)
+
+
+@router.post("/games/{id}/pause", **_by_host(NoBody))
+async def pause(request: Request, game_id: GameId) -> Response:
+    """Stop the table's clocks. Moves are still taken."""
+    return await _host_move(request, game_id, NoBody, commands.Pause)
+
+
+@router.post("/games/{id}/resume", **_by_host(NoBody))
+async def resume(request: Request, game_id: GameId) -> Response:
+    """Start the clocks again, in full."""
+    return await _host_move(request, game_id, NoBody, commands.Resume)
+
+
+@router.post("/games/{id}/remove", **_by_host(bodies.RemoveRequest))
+async def remove_seat(request: Request, game_id: GameId) -> Response:
+    """Remove a seat for good, once it is in no round."""
+    return await _host_move(request, game_id, bodies.RemoveRequest, commands.Remove)
+
+
+@router.post("/games/{id}/rules", **_by_host(bodies.RulesRequest))
+async def change_rules(request: Request, game_id: GameId) -> Response:
+    """Dealer's choice in a pot game: how hands rank from the next round."""
+    body = await _body(request, bodies.RulesRequest)
+    move = MakeMove(game_id, commands.ChangeRules(rules=_rules(request, body.rules)), clock.now())
+    return await _show(request, await _commit(request, move, "host", body))
 
 
 @router.post("/games", **_by_operator(NewGame, status=201))
@@ -67,68 +133,79 @@ async def new_game(request: Request) -> Response:
     """Play a game away from a table and store it."""
     body = await _body(request, NewGame)
     try:
-        begun = _plan(request, body).play()
+        run = plan_games(**_settings(request, body))
+        _check_cards(request, run.plan)
+        started = run.play()
     except BadInput as error:
         # Cards are read in many places, so their errors alone name no setting.
         raise error if error.field else BadInput(f"deck: {error}", "deck") from None
-    wish = StoreGame(begun, retry=_retry(request, _OPERATOR, body))
-    return await _show(request, await worker_of(request).committer.commit(wish), 201)
+    return await _show(request, await _commit(request, StoreGame(started), "operator", body), 201)
 
 
 @router.post("/games/{id}/void", **_by_operator(bodies.VoidRequest, problems=(404,)))
 async def void(request: Request, game_id: GameId) -> Response:
     """Append a correction to a game that is over."""
-    body = await _body(request, bodies.VoidRequest)
-    move = commands.VoidGame(**body.given())
-    return await _show(request, await _move(request, game_id, move, _OPERATOR, body))
-
-
-@router.post("/games/{id}/close", **_by_operator(bodies.CloseRequest, problems=(404,)))
-async def close(request: Request, game_id: GameId) -> Response:
-    """End a table after the round in play. One that names no play is abandoned at once."""
-    body = await _body(request, bodies.CloseRequest)
-    return await _show(request, await _move(request, game_id, commands.Close(), _OPERATOR, body))
+    return await _host_move(request, game_id, bodies.VoidRequest, commands.VoidGame)
 
 
 @router.post(
-    "/tables",
-    dependencies=RATE_LIMITED,
-    **described(StoredGame, status=201, body=NewTable, problems=(429,)),
+    "/tables", dependencies=RATE_LIMITED, **described(StoredGame, status=201, body=NewTable)
 )
 async def open_table(request: Request) -> Response:
-    """Open a table. The house commits to its first seed at once."""
-    body, worker = await _body(request, NewTable), worker_of(request)
-    settings = worker.settings
-    timeout = body.timeout or settings.table_timeout
-    if timeout > settings.table_timeout:
-        raise BadInput(f"timeout: this server allows up to {settings.table_timeout}.", "timeout")
+    """Open a table. The answer has its `host_token` and any `invitation`, which are shown once."""
+    body, server = await _body(request, NewTable), worker_of(request).settings
     if not body.reshuffle:
         raise BadInput("reshuffle: a table shuffles before every round.", "reshuffle")
-    terms = TableTerms(timeout, settings.table_wait, bool(body.invite_only))
-    wish = OpenTable(
-        _plan(request, body, terms).plan,
-        client_address(request.scope),
-        most_tables=settings.max_tables,
-        most_for_address=worker.share_of(settings.max_tables),
-        retry=_retry(request, _ANYONE, body),
+    for field in ("timeout", "deal_timeout"):
+        if (getattr(body, field) or 0) > server.table_timeout:
+            raise BadInput(f"{field}: this server allows up to {server.table_timeout}.", field)
+    is_among_friends = body.invite_only or server.private
+    settings = _settings(request, body)
+    settings["timeout"] = body.timeout or server.table_timeout
+    settings["wait"] = min(
+        server.table_wait * (_LONGER_AMONG_FRIENDS if is_among_friends else 1), 2**31 - 1
     )
-    return await _show(request, await worker.committer.commit(wish), 201)
+    terms = TableTerms(*map(settings.pop, TableTerms._fields))
+    plan = plan_games(1, terms, **settings).plan
+    assert isinstance(plan, TablePlan)
+    if not is_among_friends:
+        _check_cards(request, plan)
+    return await _open(request, plan, body)
+
+
+@router.post(
+    "/games/{id}/rematch",
+    dependencies=RATE_LIMITED,
+    **described(StoredGame, status=201, body=NoBody, token="seat", problems=(404,)),
+)
+async def rematch(request: Request, game_id: GameId) -> Response:
+    """For a seat or the host of a table that is over: the one table that follows it."""
+    access = await credentials.access_of(request, game_id)
+    if not (access.player or access.is_host or is_operator(request)):
+        raise credentials.lacks_token(request, "the token of this table's host or of a seat")
+    body = await _body(request, NoBody)
+    old = await asyncio.to_thread(worker_of(request).house.current, game_id)
+    if not (isinstance(old, TableGame) and old.setup.table and old.status != "open"):
+        raise Conflict("Only a table that is over can have a rematch.")
+    given = {field: value for field, value in asdict(old.setup).items() if value is not UNSET}
+    settings = Settings._make(map(given.get, Settings._fields))
+    return await _open(request, TablePlan(settings._replace(rules=old.rules)), body, old)
 
 
 @router.post(
     "/games/{id}/seats",
     dependencies=RATE_LIMITED,
-    **described(Seat, status=201, body=bodies.SeatRequest, problems=(404, 429)),
+    **described(Seat, status=201, body=bodies.SeatRequest, problems=(404,)),
 )
 async def take_seat(request: Request, game_id: GameId) -> Response:
     """Take the next seat at a table."""
     body = await _body(request, bodies.SeatRequest)
-    claim = await club.claim_seat(request, body.name, body.key or None)
-    fields = body.given()
-    invitation = fields.pop("invitation", None)
-    answer = await _move(request, game_id, commands.Sit(**fields), _ANYONE, body, invitation)
-    if answer.secret:
-        worker_of(request).remember_seat(game_id, answer.secret, answer.player)
+    claim, fields = await club.claim_seat(request, body.name, body.key), asdict(body)
+    del fields["invitation"]
+    sit = commands.Sit(**fields, owns_name=claim is not None)
+    address = client_address(request.scope) if worker_of(request).settings.rate_limit else None
+    move = MakeMove(game_id, sit, clock.now(), body.invitation, address)
+    answer = await _commit(request, move, "anyone", body)
     seat = msgspec.json.encode(Seat(answer.player, answer.secret or ""))
     response = Response(seat, 201, media_type="application/json")
     if claim:
@@ -140,22 +217,19 @@ async def _body(request: Request, kind: type[Body]) -> Body:
     return await read_body(request, kind, worker_of(request).settings.max_body)
 
 
-def _plan(request: Request, body: NewGame | NewTable, *terms: TableTerms) -> Run:
-    settings = body.given()
-    for field in TableTerms._fields:
-        settings.pop(field, None)
-    if "rules" in settings:
-        settings["rules"] = _rules(request, settings["rules"])
-    run = plan_games(1, *terms, **settings)
-    cards = run.plan.setup.rounds * run.plan.cards_per_round
+def _settings(request: Request, body: NewGame | NewTable) -> dict[str, Any]:
+    return asdict(body) | {"rules": None if body.rules is None else _rules(request, body.rules)}
+
+
+def _check_cards(request: Request, plan: Plan) -> None:
+    cards = plan.setup.rounds * plan.cards_per_round
     if cards > (most := worker_of(request).settings.max_cards):
         raise Refusal(
             413,
             f"rounds: this game would deal {cards:,} cards, and this server allows {most:,}. "
-            "Ask for fewer rounds or players.",
+            "Ask for fewer rounds or players, or make the table invite-only.",
             field="rounds",
         )
-    return run
 
 
 def _rules(request: Request, given: str | dict[str, Any]) -> Rules:
@@ -165,58 +239,69 @@ def _rules(request: Request, given: str | dict[str, Any]) -> Rules:
         if rules.name.casefold() == str(given).casefold():
             return rules
     try:
-        return preset(given) if isinstance(given, str) else load_rules(given)
+        rules = preset(given) if isinstance(given, str) else load_rules(given)
     except BadInput as error:
-        is_named = offered and isinstance(given, str)
-        others = (
-            f" This server also has {listed(each.name for each in offered)}." if is_named else ""
-        )
+        names = [each.name for each in offered if isinstance(given, str)]
+        others = f" This server also has {listed(names)}." if names else ""
         raise BadInput(f"rules: {error}{others}", "rules") from None
     except RecursionError:
         raise BadInput("rules: it is nested too deeply.", "rules") from None
+    # The name is hashed into the log, where a visitor's words could never be erased.
+    may_keep_name = rules in (*PRESETS.values(), *offered) or is_operator(request)
+    return rules if may_keep_name else replace(rules, name="custom")
 
 
-def _retry(request: Request, who: str, body: object) -> Retry | None:
-    if (key := request.headers.get("idempotency-key")) is None:
-        return None
-    if not 16 <= len(key) <= 255:
-        message = "Idempotency-Key must be random text of 16 to 255 characters."
-        raise BadInput(message, "Idempotency-Key")
-    scope = f"{request.scope['path']}\n{who}\n{key}".encode()
-    return Retry(scope, msgspec.json.encode(body, order="sorted"))
+async def _open(
+    request: Request, plan: TablePlan, body: RequestBody, rematch_of: TableGame | None = None
+) -> Response:
+    worker, address = worker_of(request), client_address(request.scope)
+    most = worker.settings.max_tables
+    opening = OpenTable(plan, address, most, worker.share_of(most), rematch_of)
+    return await _show(request, await _commit(request, opening, "anyone", body), 201)
 
 
 async def _seat_move(
-    request: Request, seat: Sitter, kind: type[Body], move: type[commands.PlayerCommand]
+    request: Request, game_id: int, kind: type[Body], command: type[commands.PlayerCommand]
+) -> Response:
+    player, body = await credentials.seat_of(request, game_id), await _body(request, kind)
+    move = MakeMove(game_id, command(player=player, **asdict(body)), clock.now())
+    answer = await _commit(request, move, f"seat {player}", body)
+    if "return=seq" in request.headers.get("prefer", ""):
+        return Response(b'{"seq":%d}' % answer.version, media_type="application/json")
+    return await _show(request, answer, from_round=-1)
+
+
+async def _host_move(
+    request: Request, game_id: int, kind: type[Body], command: type[commands.Command]
 ) -> Response:
     body = await _body(request, kind)
-    made = move(player=seat.player, **body.given())
-    answer = await _move(request, seat.game_id, made, f"seat {seat.player}", body)
-    return await _show(request, answer, is_brief=True)
+    move = MakeMove(game_id, command(**asdict(body)), clock.now())
+    return await _show(request, await _commit(request, move, "host", body))
 
 
-async def _move(
-    request: Request,
-    game_id: int,
-    move: commands.Command,
-    who: str,
-    body: object,
-    invitation: str | None = None,
-) -> Answer:
-    wish = MakeMove(game_id, move, clock.now(), invitation, retry=_retry(request, who, body))
-    return await worker_of(request).committer.commit(wish)
+async def _commit(request: Request, write: requests.Request, who: str, body: RequestBody) -> Answer:
+    """`who` keeps one caller's idempotency keys apart from another's."""
+    if (key := request.headers.get("idempotency-key")) is not None:
+        if not 16 <= len(key) <= 255:
+            message = "Idempotency-Key must be random text of 16 to 255 characters."
+            raise BadInput(message, "Idempotency-Key")
+        scope = f"{request.scope['path']}\n{who}\n{key}".encode()
+        write = replace(write, retry=Retry(scope, msgspec.json.encode(body, order="sorted")))
+    worker, address = worker_of(request), client_address(request.scope)
+    if not worker.settings.rate_limit or is_operator(request):
+        return await worker.committer.commit(write)
+    is_in_a_round = isinstance(write, MakeMove) and isinstance(write.move, _IN_A_ROUND)
+    await worker.rations.wait_to_append(address, is_in_a_round)
+    answer = await worker.committer.commit(write)
+    worker.rations.count_events(address, answer.events)
+    return answer
 
 
 async def _show(
-    request: Request, answer: Answer, status: int = 200, is_brief: bool = False
+    request: Request, answer: Answer, status: int = 200, from_round: int = 1
 ) -> Response:
-    """A brief answer has only the latest round, where clients have always had to expect that."""
-    if "return=seq" in request.headers.get("prefer", "") and not answer.secret:
-        return Response(b'{"seq":%d}' % answer.version, status, media_type="application/json")
     house = worker_of(request).house
     game = answer.game or await asyncio.to_thread(house.game_as_answered, answer)
-    is_brief &= game.has_brief_answers or "return=minimal" in request.headers.get("prefer", "")
-    shown = house.show(game, from_round=-1 if is_brief else 1)
-    if answer.secret:
-        shown = replace(shown, invitation=answer.secret)
+    shown = house.show(game, from_round)
+    shown = replace(shown, invitation=answer.secret, host_token=answer.host_token)
     return Response(msgspec.json.encode(shown), status, media_type="application/json")

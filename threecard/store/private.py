@@ -1,41 +1,72 @@
-"""A server's rows outside the log: seeds, tokens, answers, hosts, uptimes and its public key."""
+"""A server's own rows, outside the log: seeds, tokens, answers, hosts and uptimes.
 
-from collections.abc import Sequence
+`house_seeds` has each open table's seed for the present round, and `sealed_seeds` those of its
+rounds that are settled but not yet disclosed.
+"""
+
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, LargeBinary, bindparam, delete, select
+from sqlalchemy import BigInteger, LargeBinary, bindparam, delete, func, select, update
 
 from threecard.store.schema import (
     answers,
+    events,
     games,
     hosts,
     house_seeds,
+    sealed_seeds,
     seat_tokens,
-    server_keys,
     uptimes,
 )
 from threecard.store.transaction import Transaction, named
 
+NO_TOKEN = b""  # In place of a token's hash, for a seat that the house plays.
+
 _GAME, _HASH = bindparam("game", 0, BigInteger), bindparam("digest", b"", LargeBinary)
 _TIME = bindparam("time", 0, BigInteger)
+_IS_OPEN = games.c.deadline.is_not(None)
 
-_SEED = select(house_seeds).where(house_seeds.c.game_id == _GAME)
-_SEEDLESS = select(games.c.game_id).where(
-    games.c.deadline.is_not(None),
-    ~select(house_seeds).where(house_seeds.c.game_id == games.c.game_id).exists(),
+_FIRST_DEADLINE = select(func.min(games.c.deadline)).where(_IS_OPEN)
+_STATUS = select(games.c.game_id, games.c.status).where(games.c.game_id == _GAME)
+_SETTINGS = select(events.c.data).where(events.c.game_id == _GAME, events.c.seq == 1)
+# Only tables of earlier formats have no host's token.
+_CAN_GO_ON = (
+    select(house_seeds.c.game_id)
+    .join(hosts, hosts.c.game_id == house_seeds.c.game_id)
+    .where(house_seeds.c.game_id == games.c.game_id, hosts.c.host_token_hash.is_not(None))
 )
-_SEAT = select(seat_tokens.c.player).where(
+_STALLED = select(games.c.game_id).where(
+    _IS_OPEN, (games.c.deadline <= _TIME) | ~_CAN_GO_ON.exists()
+)
+_SEED = select(house_seeds).where(house_seeds.c.game_id == _GAME)
+_SEALED_SEEDS = select(sealed_seeds.c.commitment, sealed_seeds.c.seed).where(
+    sealed_seeds.c.game_id == _GAME
+)
+_OPENED_ELSEWHERE = select(hosts.c.game_id).where(hosts.c.place_hash != _HASH)
+_SEATS_OF_TOKEN = select(seat_tokens.c.game_id, seat_tokens.c.player).where(
     seat_tokens.c.game_id == _GAME, seat_tokens.c.token_hash == _HASH
+)
+_SEATS_OF_ADDRESS = select(seat_tokens.c.game_id, seat_tokens.c.address_hash).where(
+    seat_tokens.c.game_id == _GAME, seat_tokens.c.address_hash == _HASH
 )
 _ANSWER = select(answers).where(answers.c.key_hash == _HASH)
 _HOST = select(hosts).where(hosts.c.game_id == _GAME)
+_REMATCH = select(hosts.c.game_id).where(hosts.c.rematch_of == _GAME)
 _HOSTS_OF_OPEN_TABLES = (
     select(hosts.c.address_hash)
     .select_from(games.outerjoin(hosts, hosts.c.game_id == games.c.game_id))
-    .where(games.c.deadline.is_not(None))
+    .where(_IS_OPEN)
 )
-_SERVER_KEY = select(server_keys.c.verifier_key)
 _UPTIMES = select(uptimes).order_by(uptimes.c.since)
+# A table that is over needs no seeds, and no record of where its people came from.
+_AT_THE_END = (
+    *(delete(table).where(table.c.game_id == _GAME) for table in (house_seeds, sealed_seeds)),
+    *(
+        update(table).where(table.c.game_id == _GAME).values(address_hash=_HASH)
+        for table in (hosts, seat_tokens)
+    ),
+)
 
 
 class AnswerRow(NamedTuple):
@@ -46,14 +77,21 @@ class AnswerRow(NamedTuple):
 
 
 class HostRow(NamedTuple):
-    """Who opened a table. `invitation_hash` is empty if anyone may sit."""
+    """Who opened a table, and in which place. `invitation_hash` is empty if anyone may sit."""
 
     game_id: int
     address_hash: bytes
     invitation_hash: bytes
-    host_token_hash: bytes | None = None
-    rematch_of: int | None = None
-    place_hash: bytes | None = None
+    host_token_hash: bytes | None
+    rematch_of: int | None
+    place_hash: bytes | None
+
+
+class TokenRow(NamedTuple):
+    game_id: int
+    player: int
+    token_hash: bytes
+    address_hash: bytes
 
 
 class UptimeRow(NamedTuple):
@@ -65,11 +103,12 @@ class UptimeRow(NamedTuple):
 
 
 class PrivateRows:
-    """Rows to be kept, and the tables that have ended and need theirs no more."""
+    """What one commit adds, and the tables that it ends."""
 
     def __init__(self) -> None:
         self.seeds: dict[int, str] = {}
-        self.tokens: list[tuple[int, int, bytes]] = []  # Game, seat and the token's hash.
+        self.sealed_seeds: list[tuple[int, str, str]] = []  # Game, commitment and seed.
+        self.tokens: list[TokenRow] = []
         self.answers: list[AnswerRow] = []
         self.hosts: list[HostRow] = []
         self.uptimes: dict[int, UptimeRow] = {}
@@ -77,39 +116,89 @@ class PrivateRows:
 
     def store(self, transaction: Transaction) -> None:
         transaction.insert(house_seeds, list(self.seeds.items()))
+        transaction.insert(sealed_seeds, self.sealed_seeds)
         transaction.insert(seat_tokens, self.tokens)
         transaction.insert(answers, self.answers)
         transaction.insert(hosts, self.hosts)
         transaction.insert(uptimes, list(self.uptimes.values()))
-        for table in (house_seeds, hosts) if self.ended else ():
-            transaction.run(delete(table).where(table.c.game_id.in_(self.ended)))
+        for game_id in self.ended:
+            for statement in _AT_THE_END:
+                transaction.run(statement, game=game_id)
 
 
-def kept_seeds(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, str]:
+def statuses(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, str]:
+    return dict(transaction.run_each(_STATUS, game=game_ids))
+
+
+def is_invite_only(transaction: Transaction, game_id: int) -> bool:
+    """By the game's first event alone, so that it answers for a damaged game too."""
+    return '"invite_only":true' in str(transaction.value(_SETTINGS, game=game_id))
+
+
+def first_deadline(transaction: Transaction) -> int | None:
+    """None if no table is open."""
+    deadline: int | None = transaction.value(_FIRST_DEADLINE)
+    return deadline
+
+
+def stalled_tables(transaction: Transaction, now: int) -> list[int]:
+    """Those past their deadline, and those that cannot go on, as after an import or an upgrade."""
+    return sorted(game_id for (game_id,) in transaction.run(_STALLED, time=now))
+
+
+def present_seeds(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, str]:
     return dict(transaction.run_each(_SEED, game=game_ids))
 
 
-def all_seeds(transaction: Transaction) -> dict[int, str]:
-    return dict(transaction.run(select(house_seeds)))
+def seeds_of_sealed_rounds(transaction: Transaction, game_id: int) -> dict[str, str]:
+    """By commitment."""
+    return dict(transaction.run(_SEALED_SEEDS, game=game_id))
 
 
-def tables_without_seed(transaction: Transaction) -> list[int]:
-    """Open tables that cannot go on, as after an import."""
-    return [game_id for (game_id,) in transaction.run(_SEEDLESS)]
+def all_seeds(transaction: Transaction) -> set[int]:
+    """The tables for which any seed is kept."""
+    both = select(house_seeds.c.game_id).union(select(sealed_seeds.c.game_id))
+    return {game_id for (game_id,) in transaction.run(both)}
 
 
-def seat_of(transaction: Transaction, game_id: int, token_hash: bytes) -> int | None:
-    seat: int | None = transaction.value(_SEAT, game=game_id, digest=token_hash)
-    return seat
+def expose_seeds(transaction: Transaction) -> None:
+    """After a restore, every open round's deck may be known. Without its seed it is not played."""
+    transaction.run(delete(house_seeds))
+
+
+def expose_copied_seeds(transaction: Transaction, place_hash: bytes) -> None:
+    """Likewise for tables that were opened in another place, where they may have gone on."""
+    statement = delete(house_seeds).where(house_seeds.c.game_id.in_(_OPENED_ELSEWHERE))
+    transaction.run(statement, digest=place_hash)
+
+
+def seats_of_token(
+    transaction: Transaction, game_ids: Sequence[int], token_hash: bytes
+) -> list[tuple[int, int]]:
+    """Each as a game and a seat."""
+    hashes = [token_hash] * len(game_ids)
+    return transaction.run_each(_SEATS_OF_TOKEN, game=game_ids, digest=hashes)
+
+
+def seats_of_addresses(
+    transaction: Transaction, visitors: Collection[tuple[int, bytes]]
+) -> list[tuple[int, bytes]]:
+    """Each game and address's hash, once for every seat that the address has taken there."""
+    game_ids, hashes = [each[0] for each in visitors], [each[1] for each in visitors]
+    return transaction.run_each(_SEATS_OF_ADDRESS, game=game_ids, digest=hashes)
 
 
 def find_answers(transaction: Transaction, key_hashes: Sequence[bytes]) -> list[AnswerRow]:
     return list(named(AnswerRow, transaction.run_each(_ANSWER, digest=key_hashes)))
 
 
-def invitation_hashes(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, bytes]:
-    rows = named(HostRow, transaction.run_each(_HOST, game=game_ids))
-    return {row.game_id: row.invitation_hash for row in rows}
+def hosts_of(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, HostRow]:
+    return {row.game_id: row for row in named(HostRow, transaction.run_each(_HOST, game=game_ids))}
+
+
+def rematch_of(transaction: Transaction, game_id: int) -> int | None:
+    rematch: int | None = transaction.value(_REMATCH, game=game_id)
+    return rematch
 
 
 def hosts_of_open_tables(transaction: Transaction) -> list[bytes | None]:
@@ -119,15 +208,6 @@ def hosts_of_open_tables(transaction: Transaction) -> list[bytes | None]:
 
 def all_uptimes(transaction: Transaction) -> list[UptimeRow]:
     return list(named(UptimeRow, transaction.run(_UPTIMES)))
-
-
-def server_key(transaction: Transaction) -> str | None:
-    key: str | None = transaction.value(_SERVER_KEY)
-    return key
-
-
-def note_server_key(transaction: Transaction, origin: str, key: str) -> None:
-    transaction.insert(server_keys, [(origin, key)])
 
 
 def forget_before(transaction: Transaction, time: int) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from threecard.errors import ThreecardError
 from threecard.games import projector
 from threecard.games.game import Game
+from threecard.games.table.game import TableGame
 from threecard.house.tables.seeds import SeedSeal
 from threecard.store import private
 from threecard.store.log_reader import LogReader
@@ -23,6 +24,11 @@ class Table(NamedTuple):
     game: Game
     erasures: int  # How many there had been when its names were read.
     seed: str | None = None  # The house's, if it has been read.
+    is_seed_gone: bool = False  # Whether the store has none, so that no other server can read it.
+
+
+def is_disclosing(game: Game) -> bool:
+    return isinstance(game, TableGame) and game.status == "open" and game.phase == "disclose"
 
 
 class OpenTables:
@@ -55,6 +61,10 @@ class OpenTables:
                     self._events += game.version
             while self._events > _MOST_EVENTS:
                 self._events -= self._kept.popitem(last=False)[1].game.version
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept, self._events, self._origin = OrderedDict(), 0, ""
 
     def read(
         self, log: LogReader, game_ids: Collection[int], kept: Mapping[int, Table], erasures: int
@@ -91,11 +101,21 @@ class OpenTables:
         self.keep(table for each in (*moved, *unknown) if isinstance(table := found[each], Table))
         return found
 
-    def with_seeds(self, log: LogReader, tables: Collection[Table]) -> dict[int, Table]:
-        """Those of these tables for which a seed is stored, each with it if it can be read."""
-        seeds = private.kept_seeds(log.transaction, [table.game.game_id for table in tables])
-        return {
-            game_id: table._replace(seed=self.seal.open(table.game, seeds[game_id]))
-            for table in tables
-            if (game_id := table.game.game_id) in seeds
+    def with_seeds(
+        self,
+        log: LogReader,
+        tables: Mapping[int, Table | ThreecardError],
+        afresh: Collection[int] = (),
+    ) -> dict[int, Table | ThreecardError]:
+        """The same tables, each with the seed of its round in play if that can be read."""
+        lacking = {
+            game_id: table
+            for game_id, table in tables.items()
+            if isinstance(table, Table) and table.game.house_commitment
+            if (table.seed is None or game_id in afresh) and not is_disclosing(table.game)
+        }
+        seeds = private.present_seeds(log.transaction, list(lacking))
+        return dict(tables) | {
+            each: Table(game, erasures, self.seal.open(game, seeds.get(each)), each not in seeds)
+            for each, (game, erasures, _, _) in lacking.items()
         }

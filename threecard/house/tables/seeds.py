@@ -19,30 +19,26 @@ class SeedSeal:
         self._derive_key = derive_key
         self._known: AESGCM | None = None
 
-    def _cipher(self, may_make_key: bool) -> AESGCM:
+    def _cipher(self, may_make_key: bool = False) -> AESGCM:
         self._known = self._known or AESGCM(self._derive_key(b"house seeds", may_make_key))
         return self._known
 
-    def seal(self, game: Game, seed: str) -> str:
-        if not game.hides_cards:
-            return seed
+    def prepare(self) -> None:
+        """Make the signing key, if there has never been one."""
+        self._cipher(may_make_key=True)
+
+    def seal(self, seed: str) -> str:
         nonce = os.urandom(12)
-        sealed = self._cipher(may_make_key=True).encrypt(nonce, bytes.fromhex(seed), None)
+        sealed = self._cipher().encrypt(nonce, bytes.fromhex(seed), None)
         return _SEALED + b64encode(nonce + sealed).decode()
 
     def open(self, game: Game, kept: object) -> str | None:
-        """The seed to which the house has committed, or None if that is not what was kept."""
-        seed = self.unsealed(kept)
-        return seed if seed is not None and commitment_to(seed) == game.house_commitment else None
-
-    def unsealed(self, kept: object) -> str | None:
-        """None if another key sealed it, or it is damaged."""
-        if not isinstance(kept, str):
-            return None
-        if not kept.startswith(_SEALED):
-            return kept
-        try:
-            sealed = b64decode(kept.removeprefix(_SEALED))
-            return self._cipher(may_make_key=False).decrypt(sealed[:12], sealed[12:], None).hex()
-        except (InvalidTag, ValueError, ThreecardError):
-            return None
+        """The seed to which the house has committed. None if another key sealed it, or none did."""
+        seed = str(kept)  # Format 1 kept its seeds as they are.
+        if seed.startswith(_SEALED):
+            try:
+                sealed = b64decode(seed.removeprefix(_SEALED))
+                seed = self._cipher().decrypt(sealed[:12], sealed[12:], None).hex()
+            except (InvalidTag, ValueError, ThreecardError):
+                return None
+        return seed if commitment_to(seed) == game.house_commitment else None

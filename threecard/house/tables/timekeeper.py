@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from threecard.games.commands import Expire, Outages
 from threecard.house.tables.requests import Heartbeat, MakeMove, Request
-from threecard.store import listings, private
+from threecard.store import private
 from threecard.store.log_reader import LogReader
 from threecard.store.private import UptimeRow
 
@@ -30,7 +30,7 @@ class Timekeeper:
             self._next = last._replace(until=now)
         else:
             self._next = UptimeRow(secrets.randbits(62), now, now)
-        if (first_deadline := listings.first_deadline(log.transaction)) is None:
+        if private.first_deadline(log.transaction) is None:
             self.outages = ()
             return []
         others = [
@@ -42,11 +42,9 @@ class Timekeeper:
         # At a worker's start, the latest heartbeat is most likely that of the one that it replaces.
         queues = (row.until for row in others if last and row.until > now - _GIVEN_UP_AFTER)
         heard_until = min([now, *queues])
-        stalled = set(private.tables_without_seed(log.transaction))
-        if first_deadline <= heard_until:
-            stalled.update(listings.overdue_tables(log.transaction, heard_until))
+        stalled = private.stalled_tables(log.transaction, heard_until)
         expire = Expire(outages=self.outages)
-        return [Heartbeat(self._next), *(MakeMove(n, expire, heard_until) for n in sorted(stalled))]
+        return [Heartbeat(self._next), *(MakeMove(n, expire, heard_until) for n in stalled)]
 
     def served(self) -> None:
         self._uptime = self._next

@@ -1,162 +1,103 @@
 """Building updates. A group of readers shares one checkpoint, and a table's share its proofs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
-from functools import cache, lru_cache, partial
-from threading import Lock
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 
 from msgspec.structs import replace
 
 from threecard.errors import CheckFailed, ThreecardError
 from threecard.games.commands import Outages
-from threecard.games.game import Game
+from threecard.games.table.game import TableGame
 from threecard.games.views import SeatView
 from threecard.house import clock
-from threecard.house.signing.signer import Signer
-from threecard.house.tables.open_tables import OpenTables, Table
+from threecard.house.tables.open_tables import Table, is_disclosing
 from threecard.house.tables.updates import Reader, Update
-from threecard.ledger import merkle
-from threecard.ledger.files import EventLine, TextLine, event_line
+from threecard.ledger.files import TextLine, event_line
+from threecard.ledger.merkle import StoredTree, check_inclusion, leaf_hash
 from threecard.ledger.notes import Checkpoint, Proof
-from threecard.ledger.records import LeafRow
 from threecard.results import Consistency
-from threecard.store.database import Database
+from threecard.store import private
 from threecard.store.log_reader import RUN_AUDIT, LogReader
 
-_MOST_BLOCKS = 4096
+Sign = Callable[[bytes], bytes]
 
 
-class _News(NamedTuple):
-    """One game, with its events from where its furthest-behind reader stopped."""
-
-    table: Table
-    leaf: LeafRow
-    events: list[EventLine]
-    texts: list[TextLine]
+def seat_view(table: Table, player: int, sign: Sign) -> SeatView:
+    """What a seat may see, with the house's signature on each hand."""
+    if not isinstance(game := table.game, TableGame):
+        return SeatView(player=player)
+    seat = game.seat_view(player, table.seed)
+    told = seat.shown | ({player: seat.hand} if seat.hand else {})
+    signatures = {
+        owner: sign(message).hex()
+        for owner, cards in told.items()
+        if (message := game.hand_to_sign(game.number, owner, cards))
+    }
+    return replace(seat, signatures=signatures)
 
 
 class Updater:
-    def __init__(self, database: Database, open_tables: OpenTables, signer: Signer) -> None:
-        self._database, self._open_tables, self._signer = database, open_tables, signer
-        self._sign = lru_cache(maxsize=4096)(signer.sign)
-        # The tree's stored hashes, by tier and first position, as of this checkpoint.
-        self._blocks: dict[tuple[int, int], list[bytes]] = {}
-        self._checkpoint: Checkpoint | None = None
-        self._lock = Lock()
+    """For one snapshot of the log, and the checkpoint of just that snapshot."""
 
-    def signed_seat(self, game: Game, seat: SeatView) -> SeatView:
-        """What a seat is shown, with the house's signature on each hand."""
-        told = seat.shown | ({seat.player: seat.hand} if seat.hand else {})
-        signatures = {
-            owner: self._sign(message).hex()
-            for owner, cards in told.items()
-            if (message := game.hand_to_sign(seat.round or 0, owner, cards))
-        }
-        return replace(seat, signatures=signatures)
+    def __init__(
+        self, checkpoint: Checkpoint, log: LogReader, tree: StoredTree, sign: Sign, outages: Outages
+    ) -> None:
+        self._checkpoint, self._log, self._tree = checkpoint, log, tree
+        self._sign, self._outages = sign, outages
+        self._consistency = cache(self._prove_consistency)
 
     def updates(
-        self, readers: Collection[Reader], outages: Outages
+        self, readers: Collection[Reader], tables: Mapping[int, Table | ThreecardError]
     ) -> dict[Reader, Update | ThreecardError]:
         by_game: dict[int, list[Reader]] = defaultdict(list)
         for reader in readers:
             by_game[reader.game_id].append(reader)
-        # The checkpoint is signed after the games are read, so it covers all that was read.
-        news = self._read(by_game)
+        seqs = {game_id: min(each.after for each in group) for game_id, group in by_game.items()}
+        self._rows, self._texts = self._log.news_of(seqs), self._log.texts_after(seqs)
         found: dict[Reader, Update | ThreecardError] = {}
-        with self._lock:
-            checkpoint = self._signer.checkpoint()
-            with self._database.reading() as log:
-                read = partial(self._read_tier, log)
-                consistency = cache(partial(_consistency, checkpoint, read))
-                self._advance_to(checkpoint, consistency)
-                for game_id, each in news.items():
-                    try:
-                        if isinstance(each, ThreecardError):
-                            raise each
-                        proof = _inclusion(checkpoint, read, each.leaf)
-                        found |= self._tell(each, by_game[game_id], proof, consistency, outages)
-                    except ThreecardError as error:
-                        found |= dict.fromkeys(by_game[game_id], error)
+        for game_id, group in by_game.items():
+            try:
+                if isinstance(table := tables[game_id], ThreecardError):
+                    raise table
+                found.update(zip(group, self._updates_at(table, group), strict=True))
+            except ThreecardError as error:
+                found.update(dict.fromkeys(group, error))
         return found
 
-    def _read(self, by_game: dict[int, list[Reader]]) -> dict[int, _News | ThreecardError]:
-        news: dict[int, _News | ThreecardError] = {}
-        seqs = {game_id: min(each.after for each in group) for game_id, group in by_game.items()}
-        kept = self._open_tables.kept(by_game)
-        with self._database.reading() as log:
-            tables = self._open_tables.read(log, by_game, kept, log.marks().erasures)
-            rows, texts = log.news_of(seqs), log.texts_after(seqs)
-            for game_id, table in tables.items():
-                if isinstance(table, ThreecardError):
-                    news[game_id] = table
-                    continue
-                leaf = log.last_leaf_of(game_id)
-                if leaf is None or (leaf.seq, leaf.hash) != (table.game.version, table.game.head):
-                    fault = f"Game {game_id} does not end at its leaf. {RUN_AUDIT}"
-                    news[game_id] = CheckFailed(fault)
-                    continue
-                if table.seed is None and table.game.house_commitment:
-                    table = self._open_tables.with_seeds(log, [table]).get(game_id, table)
-                text_lines = [
-                    TextLine(field, game_id, salt.hex(), seq, text)  # type: ignore[arg-type]
-                    for seq, field, salt, text in texts.get(game_id, ())
-                ]
-                lines = list(map(event_line, rows.get(game_id, ())))
-                news[game_id] = _News(table, leaf, lines, text_lines)
-        return news
-
-    def _tell(
-        self,
-        news: _News,
-        readers: list[Reader],
-        proof: str,
-        consistency: Callable[[int], Consistency],
-        outages: Outages,
-    ) -> dict[Reader, Update]:
-        game, told, now = news.table.game, {}, clock.now()
+    def _updates_at(self, table: Table, readers: list[Reader]) -> Iterator[Update]:
+        game, game_id, now = table.game, table.game.game_id, clock.now()
+        proof = self._prove_inclusion(game_id, game.version, game.head)
+        events = list(map(event_line, self._rows.get(game_id, ())))
+        texts = [
+            TextLine(field, game_id, salt.hex(), seq, text)  # type: ignore[arg-type]
+            for seq, field, salt, text in self._texts.get(game_id, ())
+        ]
+        is_open = game.status == "open"
+        has_clock = not (is_disclosing(game) or (isinstance(game, TableGame) and game.paused))
+        deadline = game.deadline(self._outages) if has_clock else None
+        rematch = None if is_open else private.rematch_of(self._log.transaction, game_id)
         for reader in readers:
-            events = [line for line in news.events if line.seq > reader.after]
-            seat = game.seat_view(reader.player, news.table.seed) if reader.player else None
-            told[reader] = Update(
-                events=events,
-                texts=[line for line in news.texts if line.seq > reader.after],
+            yield Update(
+                events=[line for line in events if line.seq > reader.after],
+                texts=[line for line in texts if line.seq > reader.after and reader.sees_names],
                 proof=proof,
-                consistency=consistency(reader.size),
-                seat=seat and self.signed_seat(game, seat),
-                deadline=game.deadline(outages),
+                consistency=self._consistency(reader.size),
+                seat=seat_view(table, reader.player, self._sign) if reader.player else None,
+                deadline=deadline,
+                rematch=rematch,
                 now=now,
             )
-        return told
 
-    def _read_tier(self, log: LogReader, tier: int, start: int, stop: int) -> list[bytes]:
-        """`merkle` reads within one node of the tier above, so those are the blocks."""
-        first = start - start % merkle.FANOUT
-        block = self._blocks.setdefault((tier, first), [])
-        if first + len(block) < stop:
-            block += log.read_tier(tier, first + len(block), stop)
-        return block[start - first : stop - first]
+    def _prove_inclusion(self, game_id: int, seq: int, head: bytes) -> str:
+        signed, leaf = self._checkpoint, self._log.last_leaf_of(game_id)
+        if leaf and 0 <= leaf.leaf < signed.size:
+            hashes, digest = self._tree.inclusion(leaf.leaf), leaf_hash(game_id, seq, head)
+            if check_inclusion(digest, leaf.leaf, signed.size, hashes, signed.root):
+                return str(Proof(leaf.leaf, hashes, signed))
+        raise CheckFailed(f"Game {game_id} is not in the signed tree. {RUN_AUDIT}")
 
-    def _advance_to(self, new: Checkpoint, consistency: Callable[[int], Consistency]) -> None:
-        """The kept hashes hold only while the log grows from the one that they were read from."""
-        old, self._checkpoint = self._checkpoint, new
-        if old is not None and old != new:
-            proof = list(map(bytes.fromhex, consistency(old.size).proof))
-            is_extended = merkle.check_consistency(old.size, old.root, new.size, new.root, proof)
-            if not is_extended or len(self._blocks) > _MOST_BLOCKS:
-                self._blocks.clear()
-                consistency.cache_clear()  # type: ignore[attr-defined]
-
-
-def _consistency(signed: Checkpoint, read: merkle.ReadTier, old_size: int) -> Consistency:
-    """A reader who holds a larger tree gets no proof, and so learns that the log went back."""
-    proof = merkle.prove_consistency(old_size, signed.size, read) if old_size < signed.size else []
-    return Consistency(old_size, signed.size, [each.hex() for each in proof])
-
-
-def _inclusion(signed: Checkpoint, read: merkle.ReadTier, leaf: LeafRow) -> str:
-    hashes = merkle.prove_inclusion(leaf.leaf, signed.size, read)
-    digest = merkle.leaf_hash(leaf.game_id, leaf.seq, leaf.hash)
-    if not merkle.check_inclusion(digest, leaf.leaf, signed.size, hashes, signed.root):
-        raise CheckFailed(f"Game {leaf.game_id} is not in the signed tree. {RUN_AUDIT}")
-    return str(Proof(leaf.leaf, hashes, signed))
+    def _prove_consistency(self, old_size: int) -> Consistency:
+        """A reader who holds a larger tree gets no proof, and so learns that the log went back."""
+        proof = self._tree.consistency(old_size) if old_size < self._tree.size else []
+        return Consistency(old_size, self._tree.size, [each.hex() for each in proof])
