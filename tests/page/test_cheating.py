@@ -146,16 +146,6 @@ def test_a_commitment_made_in_the_players_name_is_warned_of(liar, table, visit):
     assert ann.posts == ["seats"]
 
 
-def note_from_another_tab(visitor, table, key, value):
-    visitor.page.evaluate(
-        """([key, value]) => {
-            localStorage.setItem(key, JSON.stringify(value));
-            dispatchEvent(new Event("storage"));
-        }""",
-        [f"threecard/table/{table.id}/{key}", value],
-    )
-
-
 def test_a_tab_that_is_behind_another_accuses_no_one(table, ann):
     ann.page.route("**/updates/stream*", lambda route: None)
     ann.page.reload()
@@ -163,7 +153,7 @@ def test_a_tab_that_is_behind_another_accuses_no_one(table, ann):
     table.commit_all()
     first, *_, last = table.events()
     seen = {"seq": last["seq"], "hash": last["hash"], "firstHash": first["hash"]}
-    note_from_another_tab(ann, table, "seen", seen)
+    ann.remember(f"table/{table.id}/seen", seen)
     expect(ann.page.locator(".alarm")).to_be_empty()
     ann.sees("Waiting for Bob to reveal.")
     ann.is_not_warned()
@@ -175,7 +165,7 @@ def test_another_tabs_move_in_a_later_round_is_not_missed_in_this_one(betting):
     ann.sees("Bob to play.")
     data = {"player": 1, "round": 2, "turn": 1, "action": "fold", "cost": 0}
     move = {"type": "PlayerActed", "data": data, "fate": "accepted"}
-    note_from_another_tab(ann, table, "move/1/act/2/1/fold///", move)
+    ann.remember(f"table/{table.id}/move/1/act/2/1/fold///", move)
     table.act("Bob", "bet")
     ann.sees("Your turn.")
     ann.is_not_warned()
@@ -231,9 +221,7 @@ def test_seats_that_keep_withholding_stop_the_dealing(site, visit):
     ann.sees("Waiting for Bob and Cy to be dealt in.")
 
 
-def test_false_cards_are_caught_at_disclosure_and_convince_a_stranger(
-    site, liar, betting, tmp_path
-):
+def test_false_cards_are_caught_at_disclosure_and_proved(site, liar, betting, tmp_path):
     table, ann = betting
     deal = next(event["hash"] for event in table.events() if event["type"] == "RoundStarted")
 

@@ -103,11 +103,10 @@ def test_a_stream_that_dies_silently_is_replaced_on_waking_and_else_in_seconds(s
     watcher.context.add_init_script(MORTAL_STREAMS)
     watcher.page.reload()
     watcher.stop_the_clock().go(f"table/{table.id}").sees("Waiting for 2 more players.")
+    send = "(type) => document.dispatchEvent(new Event(type, { bubbles: true }))"
     awakenings = {
-        "Ann": lambda: watcher.page.evaluate("dispatchEvent(new Event('online'))"),
-        "Bob": lambda: watcher.page.evaluate(
-            "document.dispatchEvent(new Event('visibilitychange'))"
-        ),
+        "Ann": lambda: watcher.page.evaluate(send, "online"),
+        "Bob": lambda: watcher.page.evaluate(send, "visibilitychange"),
         "Cy": lambda: watcher.page.clock.run_for(5000),
     }
     for name, wake in awakenings.items():
