@@ -1,7 +1,9 @@
 """The bot that ships. It plays for `new-game`, for the house at a table, and for `join --bot`."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import lru_cache
+from zlib import crc32
 
 from threecard.cards.card import fresh_deck
 from threecard.cards.dealer_pays import worth_playing
@@ -9,6 +11,9 @@ from threecard.cards.odds import sampled_hands
 from threecard.cards.ranking import Strength, judge_for
 from threecard.cards.rules import Rules
 from threecard.games.views import Situation
+
+Decide = Callable[[Situation], str]
+Wager = Callable[[int], tuple[int, int]]  # From a seat's chips to an ante and a Pair Plus.
 
 _SAMPLE = 2000
 _BLUFF_RATE = 0.12
@@ -29,6 +34,11 @@ def sensible_wager(chips: int) -> tuple[int, int]:
     """An ante and a Pair Plus against the dealer, from a seat with these chips."""
     ante = min(10, chips // 2)
     return ante, min(5, chips - 2 * ante)
+
+
+def sensible_bot(seen: Situation) -> str:
+    """The bot to beat. Its luck comes from its own cards, so it is the same every time."""
+    return sensible_action(seen, crc32(f"{seen.round} {seen.hand}".encode()) / 2**32)
 
 
 def sensible_action(seen: Situation, luck: float = 0) -> str:
