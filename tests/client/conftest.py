@@ -1,8 +1,9 @@
-import subprocess
+import os
+from itertools import count
 
 import pytest
 
-from tests.support.commands import THREECARD
+from tests.support.forking import Forked
 from tests.support.shared_servers import shared_server
 from threecard import Client
 
@@ -14,20 +15,21 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def join():
-    """Starts `threecard join` and leaves it running."""
-    processes = []
+def join(tmp_path_factory):
+    """Starts `threecard join` and leaves it running. `printed()` gives its stdout and stderr."""
+    processes, folder, numbers = [], tmp_path_factory.mktemp("printed"), count()
 
-    def start(*arguments, stdin=subprocess.DEVNULL):
-        command = [THREECARD, "join", *map(str, arguments)]
-        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        processes.append(subprocess.Popen(command, encoding="utf-8", **pipes))
+    def start(*arguments, terminal=None):
+        files = [folder / str(next(numbers)) for _ in range(2)]
+        streams = [terminal] * 3 if terminal else [os.devnull, *files]
+        processes.append(Forked(["join", *arguments], os.environ | {"NO_COLOR": "1"}, streams))
+        processes[-1].printed = lambda: [each.read_text() for each in files]
         return processes[-1]
 
     yield start
     for process in processes:
         process.kill()
-        process.communicate()
+        process.wait()
 
 
 @pytest.fixture

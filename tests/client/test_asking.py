@@ -1,27 +1,22 @@
 """`join` as a person uses it: at a real terminal, from a pipe, and with neither."""
 
+import json
 import os
 import pty
 import select
-import subprocess
 
 import pytest
 
-from tests.client.meddler import opponents
-from tests.support.commands import THREECARD, run
+from tests.client.players import opponents
+from tests.support.commands import run
+from tests.support.forking import Forked
 from tests.support.tables import eventually
 
 
 class Terminal:
-    def __init__(self, *arguments):
-        self._ours, theirs = pty.openpty()
-        self.process = subprocess.Popen(
-            [THREECARD, "join", *map(str, arguments)],
-            **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
-            env=os.environ | {"NO_COLOR": "1", "PYTHONUTF8": "1"},
-            start_new_session=True,
-        )
-        self._theirs, self._unread = theirs, b""
+    def __init__(self, join, *arguments):
+        self._ours, self._theirs = pty.openpty()
+        self.process, self._unread = join(*arguments, terminal=os.ttyname(self._theirs)), b""
 
     def shows(self, text):
         """All that it shows from where the last call stopped, up to this text."""
@@ -42,9 +37,9 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal():
+def terminal(join):
     opened = []
-    yield lambda *arguments: opened.append(Terminal(*arguments)) or opened[-1]
+    yield lambda *arguments: opened.append(Terminal(join, *arguments)) or opened[-1]
     for each in opened:
         each.close()
 
@@ -54,7 +49,7 @@ def actions(result, player=1):
 
 
 def test_an_evening_of_teen_patti(server, client, terminal):
-    table = client.open_table(play="teen-patti", rounds=9, boot=5).game
+    table = client.open_table(play="teen-patti", rounds=9, boot=5, disclose="round").game
     ann = terminal(server.url, table, "--name", "Ann")
     ann.shows("Waiting for more players.")
     ann.type("fold\n")
@@ -69,7 +64,7 @@ def test_an_evening_of_teen_patti(server, client, terminal):
         ann.type("pack\n")
         ann.shows("Why: no one but Bob")
         assert "Ann 995" in ann.shows("1,005")
-        assert client.game(table).seats[0].state == "waiting"
+        assert client.game(table).seats[0].state == "sitting-out"
         ann.type("back\n")
         ann.shows("Your turn")
         ann.type("\x04")
@@ -84,16 +79,42 @@ def test_an_evening_of_teen_patti(server, client, terminal):
 
 
 def test_one_who_walks_away_sits_out_until_they_are_back(server, client, terminal):
-    table = client.open_table(play="three-card-poker", rounds=2, timeout=2).game
+    table = client.open_table(play="three-card-poker", rounds=2, timeout=4).game
     ann = terminal(server.url, table, "--name", "Ann")
     ann.shows("press Enter for 10 5")
     ann.type("7\n")
+    ann.shows("Your turn")
+    server.skip(4)
     ann.shows("You missed a deadline, so you sit out.")
     ann.type("back\n")
     ann.shows("press Enter for 7 0")
     ann.type("\n")
     eventually(lambda: client.game(table).seats[0].staked == 7 or client.game(table).ending)
     assert actions(client.game(table).rounds[0]) == [("ante", 7), ("timeout", 0)]
+
+
+def test_one_who_is_broke_is_asked_whether_to_buy_in(server, client, terminal):
+    table = client.open_table(play="three-card-poker", rounds=3, chips=2).game
+    ann = terminal(server.url, table, "--name", "Ann")
+    ann.shows("Your wager")
+    ann.type("buy\n1\n")
+    ann.shows("only with fewer than the starting chips")
+    ann.shows("Your turn")
+    ann.type("fold\n")
+    assert "You have 1 chip," in ann.shows("buy or leave?")
+    ann.type("buy\n")
+    ann.shows("Your wager")
+    assert (client.game(table).chips, client.game(table).bought) == ([2], [3])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8"])
+def test_answers_are_read_from_a_file_however_it_was_saved(server, client, tmp_path, encoding):
+    table = client.open_table(play="three-card-poker", rounds=2).game
+    (typed := tmp_path / "typed.txt").write_text("7\r\nfold\r\n", encoding)
+    streams = typed, tmp_path / "out", tmp_path / "out"
+    assert Forked(["join", server.url, table, "--name", "Ann"], os.environ, streams).wait(60) == 0
+    first, second = client.game(table).rounds
+    assert (actions(first), actions(second)[0]) == ([("ante", 7), ("fold", 0)], ("ante", 10))
 
 
 def test_a_pipe_answers_one_question_a_line_and_then_the_bot_takes_over(server, client):
@@ -107,8 +128,10 @@ def test_a_pipe_answers_one_question_a_line_and_then_the_bot_takes_over(server, 
         assert said in result.stderr.replace("2500", "2,500")
 
 
-def test_with_no_input_the_bot_plays_and_the_log_says_so(server):
-    command = "join", server.url, "--name", "Ann", "--play", "three-card-poker", "--chips", 333
-    result = run(*command, "--json", stdin=subprocess.DEVNULL)
-    assert "no terminal to ask at, so the bot decides" in result.stderr
-    assert result.json["seats"][0]["bot"] and result.json["starting_chips"] == 333
+def test_with_no_input_the_bot_plays_and_the_log_says_so(server, join):
+    table = "--play", "three-card-poker", "--chips", 333
+    ann = join(server.url, "--name", "Ann", *table, "--json")
+    assert ann.wait(60) == 0
+    printed, said = ann.printed()
+    assert "no terminal to ask at, so the bot decides" in said
+    assert json.loads(printed)["seats"][0]["bot"] and json.loads(printed)["starting_chips"] == 333

@@ -1,15 +1,11 @@
 """`Client` and `Player`, as a bot uses them."""
 
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from itertools import islice
 
 import pytest
 
 from tests.support.commands import OPERATOR_TOKEN
-from tests.support.tables import Seat, Table, answer, commitment, eventually
+from tests.support.tables import Seat, Table, commitment
 from threecard import BadInput, Client, Conflict, NotFound, Player, load_rules
 
 
@@ -72,6 +68,7 @@ def test_a_dealer_s_table_is_played_and_closed_by_typed_calls(client):
     assert told.options == {"fold": 0, "play": 7}
     scored = client.act(table, token, 1, turn, "fold").rounds[0]
     assert (scored.hands, scored.chips) == ([told.hand], [993])
+    assert client.buy(table, token, 2).chips == [1000]
     assert client.leave(table, token).seats[0].state == "left"
     closed = client.close_table(table, OPERATOR_TOKEN)
     assert [line.type for line in client.events(table, after=closed.seq - 3)] == [
@@ -112,43 +109,33 @@ def test_what_is_no_address_is_refused(url):
         Client(url)
 
 
-def test_a_stream_keeps_names_whole_whatever_separators_they_hold(server, client):
-    table = Table(server.http, "Ann\u2028Lee", "Bob")
-    names = [line.data["name"] for line in islice(client.stream(table.id, after=2), 2)]
-    assert names == ["Ann\u2028Lee", "Bob"]
+def test_a_host_and_a_seat_have_a_call_for_each_route(client):
+    opened = client.open_table(play="brag", players=3, rounds=5)
+    table, host = opened.game, opened.host_token
+    ann, bob = (client.sit(table, name).token for name in ("Ann", "Bob"))
+    assert client.pause(table, host).paused and not client.resume(table, host).paused
+    assert client.change_rules(table, host, "muflis").rules.name == "muflis"
+    assert client.sit_out(table, ann, 1).seats[0].state == "sitting-out"
+    client.leave(table, bob)
+    assert client.come_back(table, bob, 1).seats[1].state == "waiting"
+    with pytest.raises(Conflict):
+        client.buy(table, bob, 1)
+    assert client.remove(table, host, 2).seats[1].state == "removed"
+    assert [seat.bot for seat in client.add_bots(table, host, 2).seats[2:]] == [True, True]
+    assert client.close_table(table, host).ending == "closed"
+    assert client.rematch(table, ann).game > table
 
 
-def test_a_player_who_is_truly_late_to_commit_accuses_no_one(server, client):
-    table = Table(server.http, timeout=2)
-    player = Player(client, "Ann")
+def test_a_stream_goes_on_from_an_event_and_ends_on_time(server, client):
+    table = Table(server.http, "Ann", "Bob")
+    lines = list(client.stream(table.id, after=2, seconds=0.5))
+    assert [(line.seq, line.type) for line in lines] == [(3, "PlayerJoined"), (4, "PlayerJoined")]
+
+
+def test_names_arrive_whole_whatever_separators_they_hold(server, client):
+    table, player = Table(server.http), Player(client, "Ann")
     player.sit(table.id)
-    answer(Seat(table, "Bob").commit())
     games = player.play()
-    assert next(games).step == "commit"
-    table.abandonment()
-    last = list(games)[-1]
-    assert (last.status, last.waiting_for) == ("abandoned", [1])
-
-
-def test_an_outage_that_outlasts_the_deadline_is_not_taken_for_a_dropped_reveal(serve, tmp_path):
-    server = serve(str(tmp_path / "store.db"))
-    with Client(server.url) as client:
-        table = Table(server.http, "Bob", timeout=2)
-        answer(table.seats[0].commit())
-        player = Player(client, "Ann")
-        player.sit(table.id)
-        games = player.play()
-        ready = next(game for game in games if game.step == "reveal")
-        server.kill()
-
-        def restart_too_late():
-            eventually(lambda: time.time() > datetime.fromisoformat(ready.deadline).timestamp())
-            server.start()
-
-        restarting = threading.Thread(target=restart_too_late)
-        restarting.start()
-        try:
-            last = list(games)[-1]
-        finally:
-            restarting.join()
-    assert (last.status, last.waiting_for) == ("abandoned", [1, 2])
+    next(games)
+    Seat(table, "Bob\u2028Lee")
+    assert next(game for game in games if len(game.names) == 2).names[1] == "Bob\u2028Lee"

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.client.meddler import Meddler
+from tests.client.players import curious, opponents
 from tests.client.test_join import finished
 from tests.support.commands import run
+from tests.support.crooked_house import CrookedHouse
 from tests.support.tables import Table, answer, eventually
 from threecard import Conflict, Player, Unavailable, verify
 
@@ -19,7 +20,7 @@ def kept(pattern="*"):
 
 
 def test_it_is_killed_as_each_request_lands_and_always_takes_the_same_seat(server, client, join):
-    class Fatal(Meddler):
+    class Fatal(CrookedHouse):
         def __init__(self, *given):
             super().__init__(*given)
             self.routes, self.struck = {"seats", "commit", "act"}, threading.Semaphore(0)
@@ -52,18 +53,34 @@ def test_it_is_killed_as_each_request_lands_and_always_takes_the_same_seat(serve
     assert kept("*.jsonl") == []
 
 
-def test_ctrl_c_at_a_plain_table_that_was_found_keeps_the_seat_and_the_seed(server, join):
+def test_ctrl_c_at_a_table_that_was_found_keeps_the_seat_and_the_seed(server, join):
     table = Table(server.http, "Bob", rounds=1, rules="teen-patti", timeout=77)
     command = server.url, "--name", "Ann", "--rules", "teen-patti", "--timeout", 77
     ann = join(*command)
     eventually(lambda: table.game()["waiting_for"] == [1] and table.game()["step"] == "commit")
     ann.send_signal(signal.SIGINT)
-    assert "Your seat is kept" in ann.communicate(timeout=60)[1] and ann.returncode == 130
+    assert ann.wait(60) == 130 and "Your seat is kept" in ann.printed()[1]
 
     answer(table.seats[0].commit())
     answer(table.seats[0].reveal())
-    assert "Result: " in finished(join(*command))
+    assert "Verified" in finished(join(*command))
     assert table.game()["status"] == "ended"
+
+
+def test_one_who_leaves_a_sealed_table_can_come_back_and_finishes_the_check(server, client):
+    opened = client.open_table(play="brag", players=3, rounds=50)
+    client.sit_out(opened.game, client.sit(opened.game, "Cy").token, 1)
+    command = "join", server.url, opened.game, "--name", "Ann"
+    with opponents(server, opened.game, "Bob", decide=curious):
+        for _ in range(2):
+            printed = run(*command, input="look\nfold\nlook\nleave\n").stdout
+            assert "are sealed" in printed and "finish the check" in printed
+            assert "Verified" not in printed
+    assert [each.type for each in client.events(opened.game)].count("PlayerReturned") == 1
+    client.close_table(opened.game, opened.host_token)
+    assert "Verified: every commitment" in run(*command).stdout and kept("*.jsonl") == []
+    (receipt,) = Path().iterdir()
+    assert verify(receipt).game == client.game(opened.game)
 
 
 def test_a_name_has_one_key_and_a_seat_has_one_player(client, tmp_path):

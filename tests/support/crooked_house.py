@@ -1,32 +1,19 @@
-"""A server of the tests' own, written from the log's format, which signs whatever it likes.
+"""A house that plays through a real server, and has its key, so it can sign what it likes.
 
-It has one table, game 2, where its accomplice Bob takes seat 2 and always moves first. As it
-stands it is honest; each subclass in the tests cheats in one way.
+As it stands it passes everything on, under a tree of its own. Each subclass cheats in one way.
 """
 
 import json
-import secrets
 import threading
-from base64 import b64encode
-from collections import Counter
+from base64 import b64decode, b64encode
+from contextlib import suppress
 from hashlib import sha256
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qsl
 
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-
-from tests.support.tables import RANKS, commitment, shuffled
-
-ORIGIN = "threecard/" + "c" * 32
-CATEGORIES = ["three of a kind", "pair", "high card"]
-RULES = {"name": "basic", "categories": CATEGORIES, "ranks": RANKS, "wild": []}
-RULES |= {"ace_low_straight": "none", "top_triple": None}
-SHAPE = {"players": 2, "hand_size": 3, "decks": 1, "jokers": 0, "reshuffle": True, "rules": RULES}
-# What it answers a move with. A careful player pays it no heed.
-UNSIGNED_GAME = SHAPE | {"game": 2, "status": "open", "started": "", "seq": 0, "deck": "table"}
-UNSIGNED_GAME |= {key: [] for key in ("names", "rounds", "wins", "winners", "waiting_for")}
-UNSIGNED_GAME |= dict.fromkeys(("seed", "round", "step", "deadline", "timeout", "void"))
-UNSIGNED_GAME |= {"planned_rounds": 1}
+import httpx
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 
 def canonical(value):
@@ -35,6 +22,10 @@ def canonical(value):
 
 def base64(data):
     return b64encode(data).decode()
+
+
+def as_json(value):
+    return 200, "application/json", canonical(value)
 
 
 def refusal(status, detail):
@@ -72,139 +63,127 @@ def consistency(old_size, leaves, is_whole=True):
     return [*consistency(old_size - half, right, False), root(left)]
 
 
-def strength(hand):
-    counts = Counter(RANKS.index(card[:-1]) for card in hand)
-    return -len(counts), sorted(((n, rank) for rank, n in counts.items()), reverse=True)
+class CrookedHouse:
+    """It has one table. A route is answered by the method of its name, if there is one."""
 
-
-def played(cards):
-    """The events of a last round that deals these six cards."""
-    hands = {1: cards[0:6:2], 2: cards[1:6:2]}
-    winners = [
-        seat for seat in hands if strength(hands[seat]) == max(map(strength, hands.values()))
-    ]
-    dealt = [{"player": 1 + turn % 2, "card": card} for turn, card in enumerate(cards[:6])]
-    report = [f"P{each['player']} <- {each['card']}" for each in dealt]
-    for seat, hand in hands.items():
-        report.append(f"Player {seat}: {' '.join(hand)} ({CATEGORIES[-strength(hand)[0] - 1]})")
-    report.append("Result: draw" if len(winners) == 2 else f"Result: player {winners[0]} wins")
-    return [
-        *(("CardDealt", each) for each in dealt),
-        ("RoundScored", {"round": 1, "winners": winners, "report": "\n".join(report)}),
-        ("GameEnded", {"wins": [int(seat in winners) for seat in hands], "winners": winners}),
-    ]
-
-
-class House:
-    def __init__(self):
-        self.signer = Ed25519PrivateKey.generate()
-        self.house_seed, self.bobs_seed = secrets.token_hex(32), secrets.token_hex(32)
-        self.first_leaf = b"1 10 " + b"1" * 64
-        self.setup = SHAPE | {"format": 1, "rounds": 1, "table": True, "timeout": 1}
-        self.house_promise = {"player": 0, "commitment": commitment(self.house_seed)}
-        self.bobs_promise = {"player": 2, "commitment": commitment(self.bobs_seed)}
-        self.appends = [[("GameStarted", self.setup), ("SeedCommitted", self.house_promise)]]
-        self.heard = []  # The body of every move.
-        public = b"\1" + self.signer.public_key().public_bytes_raw()
-        self.key_id = sha256(ORIGIN.encode() + b"\n" + public).digest()[:4]
-        self.key = f"{ORIGIN}+{self.key_id.hex()}+{base64(public)}"
+    def __init__(self, server, game):
+        self.server, self.game, self.heard, self.leaves = server, game, [], [b"another game"]
+        pem = Path(server.key_env["THREECARD_KEY"]).read_bytes()
+        self.signer = load_pem_private_key(pem, None)
+        self.verifier = server.http.get("/api/key").text.strip()
+        self.origin, _, public = self.verifier.split("+", 2)
+        self._key_id = sha256(self.origin.encode() + b"\n" + b64decode(public)).digest()[:4]
+        self._lock, self._is_open = threading.RLock(), True
 
     def __enter__(self):
-        self._server = HTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.house = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.01]).start()
+        self._listener = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._listener.house = self
+        self.url = f"http://127.0.0.1:{self._listener.server_port}"
+        threading.Thread(target=self._listener.serve_forever, args=[0.01]).start()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._is_open = False
+        self._listener.shutdown()
+        self._listener.server_close()
 
-    def append(self, kind, **data):
-        self.appends.append([(kind, data)])
+    def sent_to(self, route):
+        return [request.body for request in self.heard if request.route == route]
 
-    def seats(self, name):
-        self.append("PlayerJoined", player=1, name=name)
-        self.append("PlayerJoined", player=2, name="Bob")
-        return 201, "application/json", canonical({"player": 1, "token": "a-token"})
+    def honestly(self, request):
+        headers = {name: value for name, value in request.headers.items() if name != "Host"}
+        real = self.server.http.request(
+            request.command, request.path, headers=headers, content=request.content
+        )
+        return real.status_code, real.headers["content-type"], real.content
 
-    def commit(self, round, commitment):
-        self.appends.append([("SeedCommitted", self.bobs_promise)])
-        self.append("SeedCommitted", player=1, commitment=commitment)
+    def history(self, events):
+        """The events as this house tells them. They are hashed afresh."""
+        return events
 
-    def reveal(self, round, seed):
-        self.append("SeedRevealed", player=2, seed=self.bobs_seed)
-        self.append("SeedRevealed", player=1, seed=seed)
-        shuffle = "DeckShuffled", {"algorithm": "sha256-v1", "seed": self.house_seed}
-        self.appends[-1] += [shuffle, *self.deal(shuffled(self.house_seed, seed, self.bobs_seed))]
+    def tell(self, seat):
+        """Change what a seat is told of its cards."""
 
-    def deal(self, deck):
-        return played(deck)
+    def _real(self, request, **query):
+        token = {name: value for name, value in request.headers.items() if "Token" in name}
+        path = f"/api/games/{self.game}/updates"
+        return self.server.http.get(path, params=query, headers=token).json()
 
-    def abandon(self, *waiting_for):
-        self.append("GameAbandoned", waiting_for=waiting_for, seed=self.house_seed)
+    def update(self, request, after=0, size=0):
+        with self._lock:
+            update, head = self._real(request), bytes(32)
+            self.real_events = json.loads(canonical(update["events"]))
+            events = self.history(update["events"])
+            for seq, event in enumerate(events, 1):
+                event.pop("hash", None)
+                event |= {"game": self.game, "seq": seq}
+                head = sha256(head + canonical(event)).digest()
+                event["hash"] = head.hex()
+            if (leaf := f"{self.game} {len(events)} {head.hex()}".encode()) != self.leaves[-1]:
+                self.leaves.append(leaf)
+            if update["seat"]:
+                self.tell(update["seat"])
+            hashes = [each.hex() for each in consistency(size, self.leaves)] if size else []
+            return update | {
+                "events": events[after:],
+                "texts": [line for line in update["texts"] if after < line["seq"] <= len(events)],
+                "proof": self._proof(),
+                "consistency": {"from": size, "to": len(self.leaves), "proof": hashes},
+            }
 
-    def log(self):
-        """The event lines and the leaves, hashed afresh from the history as it now stands."""
-        lines, leaves, head = [], [self.first_leaf], bytes(32)
-        for append in self.appends:
-            for kind, data in append:
-                record = {"at": "2026-01-31T09:30:00.000Z", "data": data, "type": kind}
-                record |= {"game": 2, "seq": len(lines) + 1}
-                head = sha256(head + canonical(record)).digest()
-                lines.append(record | {"hash": head.hex()})
-            leaves.append(f"2 {len(lines)} {head.hex()}".encode())
-        return lines, leaves
+    def _proof(self):
+        text = f"{self.origin}\n{len(self.leaves)}\n{base64(root(self.leaves))}\n"
+        path = "".join(f"{base64(each)}\n" for each in path_of_last(self.leaves))
+        signature = base64(self._key_id + self.signer.sign(text.encode()))
+        checkpoint = f"{text}\n— {self.origin} {signature}\n"
+        return f"c2sp.org/tlog-proof@v1\nindex {len(self.leaves) - 1}\n{path}\n{checkpoint}"
 
-    def receipt(self):
-        lines, leaves = self.log()
-        text = f"{ORIGIN}\n{len(leaves)}\n{base64(root(leaves))}\n"
-        signature = base64(self.key_id + self.signer.sign(text.encode()))
-        proof = f"c2sp.org/tlog-proof@v1\nindex {len(leaves) - 1}\n"
-        proof += "".join(f"{base64(each)}\n" for each in path_of_last(leaves))
-        proof += f"\n{text}\n— {ORIGIN} {signature}\n"
-        header = {"format": "threecard-log", "origin": ORIGIN, "version": 1}
-        content = b"".join(canonical(each) + b"\n" for each in (header, *lines, {"proof": proof}))
-        return 200, "application/jsonl", content
+    def updates(self, request):
+        after, size, wait = (int(request.query[name]) for name in ("after", "size", "wait"))
+        if wait:
+            self._real(request, after=after, wait=1)
+        return as_json(self.update(request, after, size))
 
-    def stream(self, after):
-        messages = (b"data: %s\n\n" % canonical(line) for line in self.log()[0][after:])
-        return 200, "text/event-stream", b"".join(messages)
+    def stream(self, request):
+        def frames(after, size):
+            with suppress(httpx.HTTPError, RuntimeError):  # The real server may be stopping.
+                while self._is_open:
+                    update = self.update(request, after, size)
+                    after, size = after + len(update["events"]), update["consistency"]["to"]
+                    yield b"event: update\ndata: %s\n\n" % canonical(update)
+                    self._real(request, after=len(self.real_events), wait=1)
 
-    def answer(self, route, query, headers, body):
-        """A status, a media type and a content; or False, to hang up."""
-        if route in ("seats", "commit", "reveal"):
-            self.heard.append(body)
-            answer = getattr(self, route)(**body)
-            return (200, "application/json", canonical(UNSIGNED_GAME)) if answer is None else answer
-        if route == "consistency":
-            old_size, size = int(query["from"]), int(query["to"])
-            proof = [each.hex() for each in consistency(old_size, self.log()[1][:size])]
-            return (
-                200,
-                "application/json",
-                canonical({"from": old_size, "to": size, "proof": proof}),
-            )
-        return {
-            "key": lambda: (200, "text/plain", self.key.encode()),
-            "games": lambda: (200, "application/json", b"[]"),
-            "tables": lambda: (201, "application/json", canonical(UNSIGNED_GAME)),
-            "receipt": self.receipt,
-            "stream": lambda: self.stream(int(headers["Last-Event-ID"])),
-        }[route]()
+        held = map(int, request.headers["Last-Event-ID"].split("-"))
+        return 200, "text/event-stream", frames(*held)
+
+    def receipt(self, request):
+        whole = self.update(request)
+        header = {"format": "threecard-log", "origin": self.origin, "version": 2}
+        lines = header, *whole["events"], *whole["texts"], {"proof": whole["proof"]}
+        return 200, "application/jsonl", b"".join(canonical(each) + b"\n" for each in lines)
+
+    def signature_on(self, number, player, cards):
+        deals = [each["hash"] for each in self.real_events if each["type"] == "RoundStarted"]
+        hand = {"cards": cards, "deal": deals[number - 1], "game": self.game, "round": number}
+        message = canonical(hand | {"origin": self.origin, "player": player})
+        return self.signer.sign(b"threecard-hand-v2\n" + message).hex()
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        path, _, query = self.path.partition("?")
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        route = path.rpartition("/")[2]
-        if answer := self.server.house.answer(route, dict(parse_qsl(query)), self.headers, body):
+        house, (path, _, query) = self.server.house, self.path.partition("?")
+        self.route, self.query = path.rpartition("/")[2].replace("-", "_"), dict(parse_qsl(query))
+        self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = json.loads(self.content or "{}")
+        house.heard.append(self)
+        if answer := getattr(house, self.route, house.honestly)(self):
             status, media_type, content = answer
-            self.send_response(status)
-            self.send_header("Content-Type", media_type)
-            self.end_headers()
-            self.wfile.write(content)
+            with suppress(OSError):
+                self.send_response(status)
+                self.send_header("Content-Type", media_type)
+                self.end_headers()
+                for piece in [content] if isinstance(content, bytes) else content:
+                    self.wfile.write(piece)
 
     do_POST = do_GET
 

@@ -12,14 +12,14 @@ from threecard.errors import BadInput
 @click.command()
 @click.argument("url")
 @click.argument("game_id", metavar="[ID]", type=int, required=False)
-@click.option("--name", required=True, help="Your name at the table.")
+@click.option("--name", help="Your name at the table. A club member's own link gives it.")
 @click.option("--bot", is_flag=True, help="Let the bot make your decisions.")
 @click.option("--invitation", metavar="TEXT", help="For a table that is by invitation.")
 @click.option(
     "--key",
     metavar="KEY",
     help="The server's verifier key, or a file that holds it. "
-    "Default: the one that it shows on sitting down.",
+    "Default: the one that it showed when you first played there.",
 )
 @options.policy_option
 @click.option(
@@ -48,7 +48,7 @@ from threecard.errors import BadInput
 def join(
     url: str,
     game_id: int | None,
-    name: str,
+    name: str | None,
     bot: bool,
     key: str | None,
     policy: str | None,
@@ -59,9 +59,10 @@ def join(
     """Play at a table, trusting the server in nothing.
 
     Without an ID it sits down at an open table, or opens one: of --play, or
-    else a plain showdown. It asks you for each decision. If it is stopped, the
-    same command takes the same seat again. It exits 1, and keeps the evidence,
-    if the server breaks the protocol.
+    else a showdown. URL may be a table's link or a club's. It asks you for each
+    decision. If it is stopped, or you leave, the same command takes the same
+    seat again. It exits 1, and keeps the evidence, if the server breaks the
+    protocol.
 
     \b
     Example:
@@ -81,5 +82,7 @@ def join(
         game_id = int(link[1])
         table["invitation"] = table["invitation"] or dict(parse_qsl(link[2])).get("invitation")
     with Client(url) as client:
+        if (name := client.member_name() if name is None else name) is None:
+            raise click.UsageError("Missing option '--name'.")
         joined = JoinedTable(client, name, key, policy, receipt, bot=bot, as_json=as_json)
         joined.play(game_id, table)

@@ -1,6 +1,5 @@
 """`threecard join`: sitting down, and keeping the receipt and any evidence."""
 
-import json
 import os
 import sys
 from contextlib import suppress
@@ -9,18 +8,18 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from threecard.cli import render
 from threecard.cli.asking import Asker
-from threecard.cli.commentary import Commentary, plain_news
+from threecard.cli.commentary import Commentary
 from threecard.cli.keyboard import Screen
-from threecard.cli.output import say, say_file, say_json
-from threecard.client import journal
+from threecard.cli.output import say_file, say_json
 from threecard.client.api import Client
+from threecard.client.journal import make_folder
 from threecard.client.player import Player
-from threecard.client.seating import ANY_PLAY
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.games.views import StoredGame
-from threecard.text import printable
+from threecard.known_houses import players_folder
+from threecard.ledger.evidence import evidence_file
+from threecard.text import counted, printable
 
 _SEAT_IS_KEPT = "Your seat is kept: the same command takes it again."
 
@@ -49,12 +48,11 @@ class JoinedTable:
 
     def play(self, game_id: int | None, settings: dict[str, Any]) -> None:
         player = self._player
-        if game_id is not None:
-            settings = settings | {"play": settings["play"] or ANY_PLAY}
         try:
             player.sit(game_id, **settings)
             self._path = self._named_path or _own_name(player)
             self._welcome()
+            player.come_back()
             game = self._follow()
         except KeyboardInterrupt as interruption:
             if player.seat and self._folder:
@@ -73,7 +71,6 @@ class JoinedTable:
         finally:
             self._screen.end_prompt()
         self._conclude(game)
-        player.forget_seat()
 
     def _welcome(self) -> None:
         player = self._player
@@ -93,7 +90,7 @@ class JoinedTable:
         for latest in player.play():
             # Saved before the next move, so no reveal is sent without its receipt on disk.
             player.save_receipt(self._path)
-            self._screen.tell(*(commentary.news if latest.play else plain_news)(game, latest))
+            self._screen.tell(*commentary.news(latest, player.rows))
             for doubt in player.doubts[doubts:]:
                 self._screen.tell(f"Warning: {doubt} {self._keep_evidence(doubt)}")
             game, doubts = latest, len(player.doubts)
@@ -104,19 +101,24 @@ class JoinedTable:
         player, path = self._player, str(self._path)
         if self._as_json:
             say_json(game)
-        elif not game.play:
-            say(*render.ending_lines(game))
-        checks = "every commitment, each shuffle and card, the results and the signed log"
-        self._screen.tell(
-            f"Verified: {checks}."
-            if game.rounds
-            else "Verified: the signed log. No round was dealt."
-        )
-        if player.evidence()["hands"]:
+        is_over = game.status != "open"
+        if is_over:
+            player.forget_seat()
+        if is_over and game.sealed:
+            raise Unavailable(
+                f"UNVERIFIED: the house never disclosed {counted(game.sealed, 'round')}, so their "
+                f"cards and results could not be checked. The receipt is {printable(path)}."
+            )
+        self._screen.tell(_what_was_checked(game))
+        if is_over and player.evidence()["hands"]:
             problem = "The last round's deck was never disclosed, so its cards were not checked."
             self._screen.tell(f"Warning: {problem} {self._keep_evidence(problem)}")
+        if not is_over and self._folder:
+            finish = ", or once it has ended to finish the check" if game.sealed else ""
+            again = f"threecard join {self._url} {game.game} --name {quote(player.name)}"
+            self._screen.tell(f"To come back to the table{finish}:", printable(f"  {again}"))
         command = f"threecard verify {quote(path)} --key {quote(str(player.key))}"
-        if self._policy and game.status != "open":
+        if self._policy and is_over:
             command += f" --policy {quote(self._policy)}"
         self._screen.tell(
             f"The receipt is {printable(path)}. Check it again with:", printable(f"  {command}")
@@ -124,26 +126,36 @@ class JoinedTable:
 
     def _keep_evidence(self, problem: str) -> str:
         player, receipt, kept = self._player, self._path, []
+        disputed = receipt.with_name(f"{receipt.stem}.disputed.jsonl")
         account = receipt.with_name(f"{receipt.stem}.evidence.json")
+        logs = [disputed.name] * bool(player.disputed) + [receipt.name] * bool(player.receipt)
         # The smallest file goes first, since what the server sent may not fit on the disk.
-        content = json.dumps({"problem": problem} | player.evidence(), indent=2)
-        say_file(content.encode() + b"\n", str(account))
+        named = {"log": logs[0] if logs else None, "checkpoints": logs[1:]}
+        say_file(evidence_file(problem, **named | player.evidence()), str(account))
         if player.receipt:
             with suppress(ThreecardError):
                 player.save_receipt(receipt)
                 kept.append(receipt)
         if player.disputed:
             with suppress(ThreecardError):
-                disputed = receipt.with_name(f"{receipt.stem}.disputed.jsonl")
                 say_file(player.disputed, str(disputed))
                 kept.append(disputed)
         return f"The evidence is kept in {printable(', '.join(map(str, [*kept, account])))}."
 
 
+def _what_was_checked(game: StoredGame) -> str:
+    if game.sealed:
+        sealed = counted(game.sealed, "round")
+        return f"Checked so far: the moves and the signed log. The cards of {sealed} are sealed."
+    if game.rounds:
+        return "Verified: every commitment, each shuffle and card, the results and the signed log."
+    return "Verified: the signed log. No round was dealt."
+
+
 def _usable_folder() -> Path | None:
-    folder = journal.usual_folder()
+    folder = players_folder()
     with suppress(Unavailable):
-        journal.make_folder(folder)
+        make_folder(folder)
         if os.access(folder, os.W_OK):
             return folder
     print(

@@ -1,9 +1,9 @@
 """Lines that a player types while a table goes on, and the prompt at which they type them."""
 
 import os
+import stat
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, Queue
 from typing import TextIO
@@ -42,11 +42,11 @@ class Keyboard:
     """Standard input, which is left unread until a line is first wanted."""
 
     def __init__(self) -> None:
-        self.is_terminal = os.isatty(0) and _is_in_foreground()
-        self.is_absent = not self.is_terminal and _is_no_source()
+        self.is_terminal = os.isatty(0) and _can_read_terminal()
+        self.is_absent = not (self.is_terminal or _is_pipe_or_file())
         self._lines: Queue[str | None] = Queue(_MOST_LINES_AHEAD)
-        self._stirred = threading.Event()
-        self._is_reading = self._is_watching = False
+        self._wake = threading.Event()
+        self._is_reading = self._is_wanted = False
 
     def line(self) -> str | None:
         """The next line, if there is one yet. Raises EOFError at the end."""
@@ -56,53 +56,52 @@ class Keyboard:
         try:
             line = self._lines.get_nowait()
         except Empty:
+            self._is_wanted = True
             return None
+        self._is_wanted = False
         if line is None:
             raise EOFError
         return line
 
-    def wait(self, for_news: Callable[[], None], seconds: float | None) -> None:
-        """Until a line is typed, `for_news` returns, or the time is up."""
-        if not self._is_watching:
-            self._is_watching = True
-            threading.Thread(target=self._watch, args=[for_news], daemon=True).start()
-        self._stirred.wait(seconds)
-        self._stirred.clear()
-
-    def _watch(self, for_news: Callable[[], None]) -> None:
-        # It is only a hint, and may outlast the connection that it uses.
-        with suppress(Exception):
-            for_news()
-        self._is_watching = False
-        self._stirred.set()
+    def wait(self, wake: threading.Event, seconds: float) -> None:
+        """Until a line is typed, `wake` is set, or the time is up."""
+        self._wake = wake
+        if self._lines.empty() or not (self._is_wanted or self.is_terminal):
+            wake.wait(seconds)
 
     def _read(self) -> None:
         # Not sys.stdin, whose lock a waiting thread would hold while Python shuts down.
         with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as source:
             is_whole = True
             while line := source.readline(_LONGEST_LINE):
-                if is_whole:
-                    self._put(line.decode("utf-8-sig", errors="replace"))
+                # Every answer is ASCII, so this also reads a file that was saved as UTF-16.
+                if is_whole and (text := line.replace(b"\0", b"").lstrip(b"\xff\xfe")):
+                    self._put(text.decode("utf-8-sig", errors="replace"))
                 is_whole = line.endswith(b"\n")
         self._put(None)
 
     def _put(self, line: str | None) -> None:
         self._lines.put(line)
-        self._stirred.set()
+        self._wake.set()
 
 
-def _is_in_foreground() -> bool:
-    """A job in the background would be stopped if it read its terminal."""
-    if sys.platform != "win32":
-        with suppress(OSError):
-            return os.tcgetpgrp(0) == os.getpgrp()
-    return True
+def _can_read_terminal() -> bool:
+    if sys.platform == "win32":
+        import ctypes
+        import msvcrt
 
-
-def _is_no_source() -> bool:
-    if sys.stdin is None or os.isatty(0):
-        return True
+        # There NUL passes for a terminal, but only a console has a mode.
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(0)), ctypes.c_ulong()
+        return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
     try:
-        return os.path.samestat(os.fstat(0), os.stat(os.devnull))
+        # A job in the background would be stopped if it read its terminal.
+        return os.tcgetpgrp(0) == os.getpgrp()
     except OSError:
         return True
+
+
+def _is_pipe_or_file() -> bool:
+    try:
+        return sys.stdin is not None and not stat.S_ISCHR(os.fstat(0).st_mode)
+    except OSError:
+        return False

@@ -1,24 +1,27 @@
 """Who makes a seat's choices. The player checks the server, and asks its chooser the rest."""
 
 from collections.abc import Callable
+from threading import Event
 from typing import Literal, NamedTuple, Protocol
 
 from threecard.errors import BadInput
+from threecard.games.table.bots import Decide, Wager
 from threecard.games.views import Situation, StoredGame
 from threecard.text import listed, quoted
 
-Decide = Callable[[Situation], str]
-Wager = Callable[[int], tuple[int, int]]  # From the seat's chips to an ante and a Pair Plus.
+LEAVE, SIT_OUT, COME_BACK, BUY = "leave", "out", "back", "buy"
 
 
-class Prospect(NamedTuple):
-    """A seat's outlook, from a receipt that has passed and from cards that the house has signed."""
+class Prompt(NamedTuple):
+    """What a seat chooses from: a verified game, and cards that the house has signed."""
 
     table: StoredGame
     seat: int
-    due: Literal["commit", "act"] | None
+    due: Literal["commit", "act", "buy"] | None  # "buy" when it cannot pay for a round.
     situation: Situation | None  # While the seat is in a round that is being played.
     check_wager: Callable[[int, int], None] | None  # Where a commitment comes with a wager.
+    can_buy: bool
+    is_out: bool  # Whether the player has chosen to sit out.
     seconds_left: float | None
 
 
@@ -29,18 +32,17 @@ class Stake(NamedTuple):
     pair_plus: int | None = None
 
 
-Choice = Stake | str | None  # A text is an action, or LEAVE.
-LEAVE = "leave"
+Choice = Stake | str | None  # A text is an action, or LEAVE, SIT_OUT, COME_BACK or BUY.
 
 
 class Chooser(Protocol):
     is_bot: bool
 
-    def choose(self, prospect: Prospect) -> Choice:
+    def choose(self, prompt: Prompt) -> Choice:
         """A move that is legal now, or None. It must not wait."""
 
-    def wait(self, for_news: Callable[[], None]) -> None:
-        """Return once `for_news` has, or sooner if there may be something to choose."""
+    def wait(self, wake: Event, seconds: float) -> None:
+        """Wait for `wake`, which news sets, or until there may be something to choose."""
 
 
 class Bot:
@@ -49,21 +51,22 @@ class Bot:
     def __init__(self, decide: Decide, wager: Wager) -> None:
         self._decide, self._wager = decide, wager
 
-    def choose(self, prospect: Prospect) -> Choice:
-        if prospect.due == "commit":
-            if prospect.check_wager is None:
+    def choose(self, prompt: Prompt) -> Choice:
+        if prompt.due == "buy":
+            return BUY if prompt.can_buy else LEAVE
+        if prompt.due == "commit":
+            if prompt.check_wager is None:
                 return Stake()
-            wager = self._wager(prospect.table.chips[prospect.seat - 1])
-            prospect.check_wager(*wager)
+            wager = self._wager(prompt.table.chips[prompt.seat - 1])
+            prompt.check_wager(*wager)
             return Stake(*wager)
-        if prospect.due is None or prospect.situation is None:
+        if prompt.due is None or prompt.situation is None:
             return None
-        allowed = [*prospect.situation.options, LEAVE]
-        if (action := self._decide(prospect.situation)) not in allowed:
-            raise BadInput(
-                f"The bot chose {quoted(action)}, not {listed(allowed, 'or')}.", "action"
-            )
+        allowed = [*prompt.situation.options, LEAVE]
+        if (action := self._decide(prompt.situation)) not in allowed:
+            chose = f"The bot chose {quoted(action)}, not {listed(allowed, 'or')}."
+            raise BadInput(chose, "action")
         return action
 
-    def wait(self, for_news: Callable[[], None]) -> None:
-        for_news()
+    def wait(self, wake: Event, seconds: float) -> None:
+        wake.wait(seconds)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from threecard.audit.anchors import Anchors, Held, check_reach, check_signatures
 from threecard.audit.verdict import Problem, Verdict, finding
 from threecard.errors import BadInput, Conflict, NotFound, Unavailable
-from threecard.house.signing.witnessed import await_quorum
 from threecard.ledger.merkle import check_consistency
 from threecard.ledger.notes import Checkpoint
+from threecard.ledger.policy import await_quorum
 
 if TYPE_CHECKING:
     from threecard.client.api import Client

@@ -7,8 +7,8 @@ from threecard.audit.anchors import Anchors
 from threecard.client.api import Client
 from threecard.client.receipts import ReceiptKeeper
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound
-from threecard.house.signing.witnessed import QUORUM_SECONDS, pauses
 from threecard.ledger.notes import Checkpoint
+from threecard.ledger.policy import QUORUM_SECONDS, pauses
 
 
 class _NotYet(Exception):
@@ -30,13 +30,13 @@ def require_witnessed_game(client: Client, anchors: Anchors, receipts: ReceiptKe
         if witnessed.size <= leaf:
             raise _NotYet("Its witnessed checkpoint is from before the game's last events.")
         try:
-            receipt = client.receipt(receipts.game_id, witnessed=True)
+            receipt = client.receipt(receipts.game_id, witnessed=True, token=receipts.token)
         except (BadInput, Conflict, NotFound) as error:
             # A table that goes on without this player may always be ahead of its witnesses.
             if receipts.game.status == "open":
                 return witnessed
             raise _NotYet(error) from None
-        receipts.accept(receipt, may_be_older=True)
+        receipts.accept_receipt(receipt)
         return _with_quorum(receipts.proof.checkpoint, anchors)
 
     _within(client.patience, try_once)

@@ -1,4 +1,4 @@
-"""A player's record of what the server has signed. Each new receipt costs only what is new."""
+"""A player's record of what the server has signed. Each update costs only what is new in it."""
 
 import os
 from collections.abc import Iterable
@@ -12,22 +12,14 @@ from threecard.audit.verdict import Problem
 from threecard.audit.verify import FilePath, check_file
 from threecard.client.api import Client
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
-from threecard.games.game import Game
+from threecard.games.table.game import TableGame
+from threecard.house.tables.updates import Update
 from threecard.ledger import files
 from threecard.ledger.merkle import check_consistency, check_inclusion, leaf_hash
 from threecard.ledger.notes import Checkpoint, Proof, VerifierKey
 from threecard.ledger.records import EventRow
-from threecard.ledger.texts import SaltedText
 from threecard.saving import flush_to_disk, saved
 from threecard.text import printable
-
-_LONGEST_GAME = 250_000  # In lines, and more than any format allows.
-
-
-class _Contents(NamedTuple):
-    rows: list[EventRow]
-    texts: list[SaltedText]
-    proof: Proof
 
 
 class _Extent(NamedTuple):
@@ -44,6 +36,7 @@ class ReceiptKeeper:
     def __init__(self, client: Client, key: VerifierKey, game_id: int) -> None:
         self._client, self._key, self.game_id = client, key, game_id
         self._referee = Referee(game_id, key.name)
+        self.token = ""  # A table by invitation gives its names only for one.
         self.rows: list[EventRow] = []
         self.disputed = b""
         self._proof: Proof | None = None
@@ -53,9 +46,16 @@ class ReceiptKeeper:
         self._saved: dict[str, _Extent] = {}
 
     @property
-    def game(self) -> Game:
-        assert self._referee.game
-        return self._referee.game
+    def game(self) -> TableGame:
+        game = self._referee.game
+        if not (isinstance(game, TableGame) and game.setup.table):
+            raise Conflict(f"Game {self.game_id} is not a table that can be joined.")
+        return game
+
+    @property
+    def held(self) -> tuple[int, int]:
+        """The number of the last event, and the size of the last checkpoint."""
+        return len(self.rows), self._proof.checkpoint.size if self._proof else 0
 
     @property
     def proof(self) -> Proof:
@@ -71,15 +71,26 @@ class ReceiptKeeper:
         header = files.header_line(self._key.name, self._has_texts or bool(told))
         return header + self._lines + told + self._latest.proof
 
-    def fetch(self) -> bytes:
-        return self._client.receipt(self.game_id, after=len(self.rows))
-
-    def accept(self, receipt: bytes, may_be_older: bool = False) -> None:
-        """Advance by a receipt, whole or from the last event held. CheckFailed if it is unsound."""
+    def accept(self, update: Update) -> None:
+        """CheckFailed unless it is signed, legal, and goes on from what is held."""
+        consistency = list(map(bytes.fromhex, update.consistency.proof))
         try:
-            self._follow(self._read(receipt), may_be_older)
+            self._follow(update.events, update.texts, update.proof, consistency)
         except CheckFailed as fault:
-            raise self._explained(receipt, fault) from None
+            news = [*update.events, *update.texts, files.ProofLine(update.proof)]
+            raise self.explained(fault, b"".join(map(files.to_line, news))) from None
+
+    def accept_receipt(self, receipt: bytes) -> None:
+        """The same for a whole receipt, whose checkpoint may be older than the one held."""
+        held = len(self.rows)
+        try:
+            events, texts, proof = self._read(receipt)
+            if held:
+                self._require_events_kept(list(map(files.event_row, events)))
+            self._follow(events[held:], [each for each in texts if each.seq > held], proof, None)
+        except CheckFailed:
+            self.disputed = receipt
+            raise
 
     def keep(self) -> tuple[bytes, bytes]:
         """Gives the lines that it adds to the receipt kept before, and its proof's line."""
@@ -113,61 +124,64 @@ class ReceiptKeeper:
         return False
 
     def require_one_log(self, one: Checkpoint, other: Checkpoint) -> None:
-        self._require_extended(*sorted((one, other), key=lambda each: each.size))
-
-    def _require_extended(self, old: Checkpoint, new: Checkpoint) -> None:
+        old, new = sorted((one, other), key=lambda each: each.size)
         try:
             proof = self._client.consistency(old.size, new.size) if old.size < new.size else []
         except (BadInput, Conflict, NotFound):
             proof = []
-        if not check_consistency(old.size, old.root, new.size, new.root, proof):
-            raise CheckFailed(
-                f"The server's log of size {new.size:,} is not shown to extend the one of size "
-                f"{old.size:,} that it signed earlier."
-            )
+        _require_extended(old, new, proof)
 
-    def _read(self, receipt: bytes) -> _Contents:
-        rows, texts = [], []
+    def _read(self, receipt: bytes) -> tuple[list[files.EventLine], list[files.TextLine], str]:
+        events, texts = [], []
         with suppress(BadInput):
-            origin, numbered = files.read_log(BufferedReader(BytesIO(receipt)))
-            for number, line in numbered:
-                if number > _LONGEST_GAME or origin != self._key.name:
-                    break
-                if isinstance(line, files.EventLine) and line.game == self.game_id:
-                    rows.append(files.event_row(line))
-                elif isinstance(line, files.TextLine) and line.game == self.game_id:
-                    texts.append(files.salted_text(line))
-                elif isinstance(line, files.ProofLine) and next(numbered, None) is None:
-                    return _Contents(rows, texts, Proof.parse(line.proof))
+            for _, line in files.read_log(BufferedReader(BytesIO(receipt)))[1]:
+                if isinstance(line, files.EventLine):
+                    events.append(line)
+                elif isinstance(line, files.TextLine):
+                    texts.append(line)
+                elif isinstance(line, files.ProofLine):
+                    return events, texts, line.proof
                 else:
                     break
-        raise CheckFailed(f"The server sent something other than game {self.game_id}'s receipt.")
+        raise self._no_receipt()
 
-    def _follow(self, contents: _Contents, may_be_older: bool) -> None:
-        (rows, texts, proof), held = contents, len(self.rows)
-        if rows and rows[0].seq == 1:
-            self._require_events_kept(rows)
-            rows, texts = rows[held:], [text for text in texts if text.seq > held]
-        if not (rows or self.rows):
-            raise CheckFailed("The server's receipt holds no events.")
+    def _no_receipt(self) -> CheckFailed:
+        return CheckFailed(f"The server sent something other than game {self.game_id}'s receipt.")
+
+    def _follow(
+        self,
+        events: list[files.EventLine],
+        texts: list[files.TextLine],
+        proof_text: str,
+        consistency: list[bytes] | None,
+    ) -> None:
+        lines: list[files.EventLine | files.TextLine] = [*events, *texts]
+        try:
+            rows, proof = list(map(files.event_row, events)), Proof.parse(proof_text)
+        except ValueError:
+            raise self._no_receipt() from None
+        if not (rows or self.rows) or any(line.game != self.game_id for line in lines):
+            raise self._no_receipt()
         last, signed = (rows or self.rows)[-1], proof.checkpoint
-        Anchors(key=self._key).require_trusted(signed)
+        if not signed.is_signed_by(self._key):
+            raise CheckFailed("The server's checkpoint is not signed by its key.")
         leaf = leaf_hash(self.game_id, last.seq, last.hash)
         if not check_inclusion(leaf, proof.index, signed.size, proof.hashes, signed.root):
             raise CheckFailed("The server's receipt does not lead to its checkpoint.")
         # The referee cannot step back, so whatever can fail for an outage comes before it.
-        if self._proof:
-            require = self.require_one_log if may_be_older else self._require_extended
-            require(self._proof.checkpoint, signed)
+        if self._proof and consistency is None:
+            self.require_one_log(self._proof.checkpoint, signed)
+        elif self._proof:
+            _require_extended(self._proof.checkpoint, signed, consistency or [])
         if rows:
-            if findings := self._referee.check(rows, None, texts):
+            if findings := self._referee.check(rows, None, list(map(files.salted_text, texts))):
                 raise CheckFailed(f"The server's receipt does not verify. {findings[0].message}")
             self.rows += rows
-            self._lines += files.lines_of(self.game_id, rows, texts)
+            self._lines += b"".join(map(files.to_line, lines))
             self._has_texts |= bool(texts)
         self._proof = proof
         header = files.header_line(self._key.name, self._has_texts)
-        self._latest = _Extent(header, len(self._lines), files.to_line(files.ProofLine(str(proof))))
+        self._latest = _Extent(header, len(self._lines), files.to_line(files.ProofLine(proof_text)))
 
     def _require_events_kept(self, rows: list[EventRow]) -> None:
         for before, now in zip(self.rows, rows, strict=False):
@@ -183,19 +197,14 @@ class ReceiptKeeper:
                 f"and now shows only {len(rows)}."
             )
 
-    def _explained(self, receipt: bytes, fault: CheckFailed) -> ThreecardError:
+    def explained(self, fault: CheckFailed, news: bytes = b"") -> ThreecardError:
         """The fault as `verify` finds it, in a whole receipt that can be shown to others."""
-        wholes = [receipt]
-        with suppress(CheckFailed):
-            rows = self._read(receipt).rows
-            if self.rows and not (rows and rows[0].seq == 1):
-                header = files.header_line(self._key.name, has_texts_or_hands=True)
-                wholes = [header + self._lines + receipt.partition(b"\n")[2]]
-                with suppress(ThreecardError):
-                    # If history was changed, only the server's own whole receipt shows how.
-                    whole = self._client.receipt(self.game_id)
-                    self._read(whole)
-                    wholes.insert(0, whole)
+        wholes = [files.header_line(self._key.name, True) + self._lines + news] if news else []
+        with suppress(ThreecardError):
+            # If history was changed, only the server's own whole receipt shows how.
+            whole = self._client.receipt(self.game_id, token=self.token)
+            self._read(whole)
+            wholes.insert(0, whole)
         for self.disputed in wholes:
             try:
                 self._check_whole(self.disputed)
@@ -215,3 +224,11 @@ class ReceiptKeeper:
             raise CheckFailed(f"The server's receipt does not verify. {findings[0].message}")
         if check.proof and check.rows[0].game_id == self.game_id:
             self._require_events_kept(check.rows)
+
+
+def _require_extended(old: Checkpoint, new: Checkpoint, proof: list[bytes]) -> None:
+    if not check_consistency(old.size, old.root, new.size, new.root, proof):
+        raise CheckFailed(
+            f"The server's log of size {new.size:,} is not shown to extend the one of size "
+            f"{old.size:,} that it signed earlier."
+        )

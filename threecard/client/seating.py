@@ -18,8 +18,9 @@ from threecard.games.views import StoredGame
 from threecard.results import GameSummary
 from threecard.text import listed, quoted
 
-Wishes = Mapping[str, Any]
-TakeSeat = Callable[[int, str | None], None]  # From a table and its invitation. May raise Conflict.
+Settings = Mapping[str, Any]
+# From a table, its invitation, and whether this player opened it. Conflict if it will not do.
+TakeSeat = Callable[[int, str | None, bool], None]
 
 ANY_PLAY = "any"
 
@@ -28,15 +29,15 @@ _MOST_TABLES_TO_LOOK_AT = 5000
 _SHOWN_AS = {"rounds": "planned_rounds", "chips": "starting_chips"}
 
 
-def read_wishes(settings: Wishes, client: Client) -> Wishes:
+def read_settings(settings: Settings, client: Client) -> dict[str, Any]:
     """The settings as the server will store them, so that its table can be held to them."""
-    wishes = {key: value for key, value in settings.items() if value is not None}
-    if wishes.get("play", ANY_PLAY) not in (*PLAYS, ANY_PLAY):
-        raise BadInput(f"play must be {listed(PLAYS, 'or')}, not {quoted(wishes['play'])}.", "play")
-    if "rules" in wishes:
+    wanted = {key: value for key, value in settings.items() if value is not None}
+    if wanted.get("play", ANY_PLAY) not in (*PLAYS, ANY_PLAY):
+        raise BadInput(f"play must be {listed(PLAYS, 'or')}, not {quoted(wanted['play'])}.", "play")
+    if "rules" in wanted:
         # Rules are compared in full, since anyone can give theirs a preset's name.
-        wishes["rules"] = load_rules(msgspec.to_builtins(_rules_meant(wishes["rules"], client)))
-    return wishes
+        wanted["rules"] = load_rules(msgspec.to_builtins(_rules_meant(wanted["rules"], client)))
+    return wanted
 
 
 def _rules_meant(given: AnyRules, client: Client) -> Rules:
@@ -52,14 +53,14 @@ def _rules_meant(given: AnyRules, client: Client) -> Rules:
         raise
 
 
-def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
-    """The settings in which a table differs from the wishes. No play, too, is a wish."""
-    wanted = {"play": None, **wishes}
-    if wanted["play"] == ANY_PLAY:
-        del wanted["play"]
+def unmet(wanted: Settings, table: StoredGame) -> list[str]:
+    """The settings in which a table differs from those wanted."""
+    wanted = {key: value for key, value in wanted.items() if (key, value) != ("play", ANY_PLAY)}
     if wanted.get("rounds") == "deck":
         shape = table.play, table.rules, table.players, table.hand_size, table.decks, table.jokers
         wanted["rounds"] = plans.plan_for(plans.Settings(*shape, rounds=None)).setup.rounds
+    if "rules" in wanted:  # A server does not keep a visitor's name for them.
+        wanted["rules"] = msgspec.structs.replace(wanted["rules"], name=table.rules.name)
     return [
         key
         for key, value in wanted.items()
@@ -67,42 +68,38 @@ def unmet(wishes: Wishes, table: StoredGame) -> list[str]:
     ]
 
 
-def find_seat(client: Client, name: str, wishes: Wishes, take_seat: TakeSeat) -> None:
+def find_seat(client: Client, name: str, wanted: Settings, take_seat: TakeSeat) -> None:
     """Sit at the oldest open table that fits, else at a new one."""
-    if _sit_at_open_table(client, name, wishes, take_seat):
+    if _sit_at_open_table(client, name, wanted, take_seat):
         return
     for _ in range(_TABLES_TO_OPEN):
-        opened = client.open_table(**wishes)
+        opened = client.open_table(**wanted)
         # Two who arrive together each open a table, and then both choose the older.
-        if _sit_at_open_table(client, name, wishes, take_seat):
+        if _sit_at_open_table(client, name, wanted, take_seat):
             return
         with suppress(Conflict):
-            take_seat(opened.game, opened.invitation)
+            take_seat(opened.game, opened.invitation, True)
             return
     raise Conflict("Others took the seats at each table that was opened. Try again.")
 
 
-def _sit_at_open_table(client: Client, name: str, wishes: Wishes, take_seat: TakeSeat) -> bool:
-    if wishes.get("invite_only"):
+def _sit_at_open_table(client: Client, name: str, wanted: Settings, take_seat: TakeSeat) -> bool:
+    if wanted.get("invite_only"):
         return False
-    of_play = {"play": wishes["play"]} if "play" in wishes else {}
-    tables = islice(client.all_games(status="open", **of_play), _MOST_TABLES_TO_LOOK_AT)
-    has_more_wishes = wishes.keys() - {"play"}
-    for game_id in sorted(table.game for table in tables if _may_fit(table, name, wishes)):
-        if not (has_more_wishes and unmet(wishes, client.game(game_id))):
-            with suppress(Conflict):
-                take_seat(game_id, None)
-                return True
+    tables = islice(client.all_games(status="open", play=wanted["play"]), _MOST_TABLES_TO_LOOK_AT)
+    for game_id in sorted(table.game for table in tables if _may_fit(table, name, wanted)):
+        with suppress(Conflict):
+            take_seat(game_id, None, False)
+            return True
     return False
 
 
-def _may_fit(table: GameSummary, name: str, wishes: Wishes) -> bool:
+def _may_fit(table: GameSummary, name: str, wanted: Settings) -> bool:
     """As far as a list can tell, which saves a request for each table that cannot."""
     return (
-        table.play == wishes.get("play")
-        and (table.seated if table.play else len(table.names)) < table.players
+        (table.seated or 0) < table.players
         and not table.invite_only
         and name not in table.names
-        and wishes.get("players", table.players) == table.players
-        and ("rules" not in wishes or wishes["rules"].name == table.rules)
+        and wanted.get("players", table.players) == table.players
+        and ("rules" not in wanted or table.rules in (wanted["rules"].name, "custom"))
     )
