@@ -159,4 +159,4 @@ def abuse(bench: Bench) -> None:
     assert outcome.status == "ended" and "Traceback" not in server.output, server.output
     figures = f"slowest round {outcome.slowest_round:.1f} s, peak {outcome.megabytes:.0f} MB"
     note = f"no deadline missed; the other address got {outcome.answers.total():,} answers"
-    print(f"| A table beside an abuser | {bench.database} | {figures} | | | {note} |", flush=True)
+    bench.row("A table beside an abuser", f"{figures} | |", note)

@@ -4,11 +4,13 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tests.support.commands import THREECARD
@@ -16,7 +18,35 @@ from tests.support.needs import ROOT
 from tests.support.postgres import Postgres
 
 _numbers = count(1)
-_RELEASED = "9364c80"
+RELEASE = "0434a17"
+
+
+Environment = dict[str, str]
+THIS_CHECKOUT: Environment = {"PYTHONPATH": str(ROOT)}
+SHARED = TemporaryDirectory()  # For what is made once and serves both databases.
+
+
+@cache
+def released() -> Environment:
+    """An environment in which `threecard` is the last release."""
+    folder = Path(SHARED.name, "released")
+    folder.mkdir()
+    files = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
+    subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder / "threecard"], check=True)
+    return {"PYTHONPATH": str(folder)}
+
+
+class Usage(NamedTuple):
+    seconds: float  # By the clock.
+    cpu: float  # Seconds, with those of its workers. A Postgres server's are not counted.
+    megabytes: float = 0  # The peak of the largest process.
+
+    def per(self, count: int) -> "Usage":
+        return Usage(self.seconds / count, self.cpu / count, self.megabytes)
+
+
+Side = Callable[[], Usage]
 
 
 @dataclass
@@ -27,20 +57,14 @@ class Bench:
     games: int
     large: int
     tables: int
+    is_quick: bool
 
     @property
     def database(self) -> str:
         return "Postgres" if self.postgres else "SQLite"
 
-    @cached_property
-    def released(self) -> dict[str, str]:
-        """An environment in which `threecard` is the released commit."""
-        folder = self.folder / "released"
-        folder.mkdir()
-        files = subprocess.check_output(["git", "-C", ROOT, "archive", _RELEASED])
-        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
-        subprocess.run([sys.executable, "-m", "compileall", "-q", folder / "threecard"], check=True)
-        return {"PYTHONPATH": str(folder)}
+    def sized(self, full: int) -> int:
+        return max(full // 10, 2) if self.is_quick else full
 
     def new_store(self) -> str:
         if self.postgres:
@@ -52,32 +76,41 @@ class Bench:
         samples = [[measure() for measure in measures] for _ in range(self.runs)]
         return [statistics.median(column) for column in zip(*samples, strict=True)]
 
+    def compare(self, measure: str, ours: Side, others: dict[str, Side]) -> None:
+        """Costs, measured in turns. The ratio is how many times less ours is."""
+        samples = [[side() for side in (ours, *others.values())] for _ in range(self.runs)]
+        own, *rest = (
+            Usage(*map(statistics.median, zip(*runs, strict=True)))
+            for runs in zip(*samples, strict=True)
+        )
+        for name, other in zip(others, rest, strict=True):
+            figures = f"{_cpu(own)} | {_cpu(other)} | {other.cpu / own.cpu:.2f}×"
+            note = f"{other.seconds / own.seconds:.2f}× by the clock" if own.seconds else ""
+            self.row(f"{measure}, against {name}", figures, note)
+
+    def against_release(self, measure: str, cost: Callable[[Environment], Usage]) -> None:
+        self.compare(measure, lambda: cost(THIS_CHECKOUT), {RELEASE: lambda: cost(released())})
+
     def report(self, measure: str, ours: float, theirs: float, unit: str, note: str = "") -> None:
-        figures = f"{ours:,.0f} {unit} | {theirs:,.0f} {unit} | {ours / theirs:.2f}×"
+        self.row(measure, f"{ours:,.0f} {unit} | {theirs:,.0f} {unit} | {ours / theirs:.2f}×", note)
+
+    def row(self, measure: str, figures: str, note: str) -> None:
         print(f"| {measure} | {self.database} | {figures} | {note} |", flush=True)
 
-    def report_beside_peer(
-        self, measure: str, figures: list[float], unit: str = "games/s", note: str = ""
-    ) -> None:
-        """The figures are ours, the tuned peer's and the untuned peer's."""
-        ours, tuned, untuned = figures
-        as_it_comes = f"{ours / untuned:.2f}× the untuned peer's {untuned:,.0f}"
-        self.report(measure, ours, tuned, unit, f"{as_it_comes}{note}")
+
+def _cpu(usage: Usage) -> str:
+    return f"{1e6 * usage.cpu:,.1f} µs" if usage.cpu < 0.001 else f"{1000 * usage.cpu:,.2f} ms"
 
 
-def p99(seconds: list[float]) -> str:
-    return f"p99 {1000 * statistics.quantiles(seconds, n=100)[-1]:,.0f} ms"
+def stopwatch() -> Callable[[], Usage]:
+    """For work in this process."""
+    began, cpu = time.perf_counter(), time.process_time()
+    return lambda: Usage(time.perf_counter() - began, time.process_time() - cpu)
 
 
 def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
     """So far, on Linux."""
-    tasks = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(each.read_text().split()[0]) for each in tasks) / 1e9
-
-
-class Usage(NamedTuple):
-    seconds: float
-    megabytes: float  # The peak of the largest process, the command's workers included.
+    return time.clock_gettime(~process.pid << 3 | 2)  # What clock_getcpuclockid(3) gives.
 
 
 # A process's peak memory starts at its parent's, so the parent is a small one of its own.
@@ -87,23 +120,23 @@ quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 began = time.perf_counter()
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - began, usage.ru_maxrss / 1024)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 sys.exit(status != 0)
 """
 
 
-def timed(*command: object, env: dict[str, str] | None = None) -> Usage:
+def timed(*command: object, env: Environment = THIS_CHECKOUT) -> Usage:
     """Run a program, which must succeed."""
-    stopwatch = [sys.executable, "-S", "-c", _STOPWATCH]
+    watch = [sys.executable, "-S", "-c", _STOPWATCH]
     done = subprocess.run(
-        [*stopwatch, *map(str, command)],
+        [*watch, *map(str, command)],
         capture_output=True,
         text=True,
-        env=os.environ | (env or {}),
+        env=os.environ | env,
     )
     assert done.returncode == 0, (command, done.stderr)
     return Usage(*map(float, done.stdout.split()))
 
 
-def threecard(*arguments: object, env: dict[str, str] | None = None) -> Usage:
+def threecard(*arguments: object, env: Environment = THIS_CHECKOUT) -> Usage:
     return timed(THREECARD, *arguments, env=env)

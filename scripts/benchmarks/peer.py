@@ -4,7 +4,6 @@ Its games are dealt before the clock starts, and its start-up is not timed.
 """
 
 import gc
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +14,7 @@ from eventsourcing.application import Application
 from eventsourcing.domain import Aggregate
 from eventsourcing.persistence import Transcoder
 
+from scripts.benchmarks.harness import Usage, stopwatch
 from threecard.house.plans import plan_games
 
 PAGE = 1000
@@ -77,7 +77,7 @@ class Games(Application):
 
 
 @contextmanager
-def opened(db: str, tuned: bool) -> Iterator[Games]:
+def opened(db: str) -> Iterator[Games]:
     """Both databases commit durably by default."""
     if db.startswith("postgres"):
         url = urlsplit(db)
@@ -88,12 +88,11 @@ def opened(db: str, tuned: bool) -> Iterator[Games]:
             "POSTGRES_PORT": str(url.port),
             "POSTGRES_USER": url.username,
             "POSTGRES_PASSWORD": "unused",
-            "POSTGRES_ENABLE_DB_FUNCTIONS": "y" if tuned else "n",
+            "POSTGRES_ENABLE_DB_FUNCTIONS": "y",
         }
     else:
         env = {"PERSISTENCE_MODULE": "eventsourcing.sqlite", "SQLITE_DBNAME": db}
-    if tuned:
-        env["TRANSCODER_TOPIC"] = f"{__name__}:MessagePack"
+    env["TRANSCODER_TOPIC"] = f"{__name__}:MessagePack"
     application = Games(env)
     gc.collect()
     gc.freeze()
@@ -104,15 +103,15 @@ def opened(db: str, tuned: bool) -> Iterator[Games]:
         application.close()
 
 
-def save(db: str, games: int, per_commit: int, tuned: bool) -> float:
-    """Games a second."""
+def save(db: str, games: int, per_commit: int) -> Usage:
+    """The cost of a game."""
     plan = plan_games(games)
     dealt = [[msgspec.json.decode(data) for _, data in plan.play().entries] for _ in range(games)]
-    with opened(db, tuned) as application:
-        began = time.perf_counter()
+    with opened(db) as application:
+        spent = stopwatch()
         for start in range(0, games, per_commit):
             application.save(*map(_aggregate, dealt[start : start + per_commit]))
-        return games / (time.perf_counter() - began)
+        return spent().per(games)
 
 
 def _aggregate(events: list[dict[str, Any]]) -> Game:
@@ -122,10 +121,10 @@ def _aggregate(events: list[dict[str, Any]]) -> Game:
     return game
 
 
-def rebuild(db: str, tuned: bool) -> float:
-    """Games a second, folded from the notification log."""
-    with opened(db, tuned) as application:
-        began, start, games, game = time.perf_counter(), 1, 0, None
+def rebuild(db: str) -> Usage:
+    """The cost of a game, folded from the notification log."""
+    with opened(db) as application:
+        spent, start, games, game = stopwatch(), 1, 0, None
         to_event = application.mapper.to_domain_event
         while page := application.notification_log.select(start, PAGE):
             for notification in page:
@@ -133,4 +132,4 @@ def rebuild(db: str, tuned: bool) -> float:
                 if game.winners:
                     games, game = games + 1, None
             start = page[-1].id + 1
-        return games / (time.perf_counter() - began)
+        return spent().per(games)

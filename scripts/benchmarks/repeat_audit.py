@@ -10,12 +10,12 @@ def repeat_audit(bench: Bench) -> None:
     threecard("new-game", "--count", games - games // 100, "--db", ours)
     threecard("checkpoint", "-o", checkpoint, "--db", ours)
     threecard("new-game", "--count", games // 100, "--db", ours)
-    peer.save(theirs, games, peer.PAGE, tuned=True)
+    peer.save(theirs, games, peer.PAGE)
 
     repeat, full, rebuild = bench.medians(
         lambda: games / threecard("audit", "--already-audited", checkpoint, "--db", ours).seconds,
         lambda: games / threecard("audit", "--db", ours).seconds,
-        lambda: peer.rebuild(theirs, tuned=True),
+        lambda: 1 / peer.rebuild(theirs).seconds,
     )
     measure = f"`audit --already-audited` of {games:,} games with 1% new"
     bench.report(f"{measure}, against a full audit", repeat, full, "games/s")

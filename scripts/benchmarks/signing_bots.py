@@ -1,19 +1,38 @@
-"""Two bots that sign every move at a Teen Patti table, and take the server's word for the rest."""
+"""Bots that fill a store with signed tables quickly, since they check nothing."""
 
+import asyncio
 import os
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from scripts.benchmarks.connection import Connection
-
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
+class _Connection(NamedTuple):
+    """Just enough HTTP/1.1. A full client would use more time than the server."""
+
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+
+    async def ask(self, path: str, token: str = "none", **fields: object) -> Any:
+        """A POST if it has fields."""
+        method, body = ("POST", msgspec.json.encode(fields)) if fields else ("GET", b"")
+        head = (
+            f"{method} /api{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        self.writer.write(head.encode() + body)
+        answer = await self.reader.readuntil(b"\r\n\r\n")
+        assert answer[9:12] in (b"200", b"201"), answer
+        length = answer.partition(b"content-length: ")[2].partition(b"\r")[0]
+        return msgspec.json.decode(await self.reader.readexactly(int(length)))
+
+
 class _Bot:
-    def __init__(self, connection: Connection, origin: str, game: int) -> None:
+    def __init__(self, connection: _Connection, origin: str, game: int) -> None:
         self._connection, self._origin, self._game = connection, origin, game
         self._key, self._path = Ed25519PrivateKey.generate(), f"/games/{game}"
 
@@ -51,17 +70,26 @@ class _Bot:
             return "bet"
         if "look" in table["options"]:
             return "look"
-        seat = msgspec.json.decode(await self._connection.get(f"{self._path}/seat", self._token))
+        seat = await self._connection.ask(f"{self._path}/seat", self._token)
         if not any(card[0] in "JQKA" for card in seat["hand"]):
             return "fold"
         return "show" if "show" in table["options"] else "bet"
 
 
-async def play_teen_patti(connection: Connection, game: int, origin: str) -> None:
-    first_hash = msgspec.json.decode(await connection.get(f"/games/{game}/events"))[0]["hash"]
-    bots = [_Bot(connection, origin, game) for _ in range(2)]
+async def _play_table(port: int, origin: str, rounds: int) -> int:
+    connection = _Connection(*await asyncio.open_connection("127.0.0.1", port))
+    table = await connection.ask("/tables", play="teen-patti", rounds=rounds, chips=10**6)
+    first, *_ = await connection.ask(f"/games/{table['game']}/events")
+    bots = [_Bot(connection, origin, table["game"]) for _ in range(2)]
     for bot, name in zip(bots, ("Ann", "Bob"), strict=True):
-        await bot.sit(name, first_hash)
-    table = msgspec.json.decode(await connection.get(f"/games/{game}"))
+        await bot.sit(name, first["hash"])
+    table = await connection.ask(f"/games/{table['game']}")
     while table["status"] == "open":
         table = await bots[table["waiting_for"][0] - 1].move(table)
+    connection.writer.close()
+    return table["seq"]
+
+
+async def play_tables(port: int, origin: str, tables: int, rounds: int) -> int:
+    """The number of events that they come to."""
+    return sum(await asyncio.gather(*(_play_table(port, origin, rounds) for _ in range(tables))))

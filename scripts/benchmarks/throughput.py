@@ -1,108 +1,93 @@
-"""Writing and checking, beside the peer. Our commands are timed whole, start-up included."""
+"""Writing and checking, beside the last release and the peer. Commands are timed with start-up."""
 
-import multiprocessing
-import os
 import sys
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+
+import uvloop
 
 from scripts.benchmarks import peer
-from scripts.benchmarks.harness import Bench, threecard, timed
-from threecard import House
+from scripts.benchmarks.harness import (
+    RELEASE,
+    SHARED,
+    THIS_CHECKOUT,
+    Bench,
+    Environment,
+    Usage,
+    released,
+    threecard,
+    timed,
+)
+from scripts.benchmarks.playing import serving
+from scripts.benchmarks.signing_bots import play_tables
 
-_SINGLE_GAMES = 2000
-_WRITERS = 4
+_PEER = "tuned `eventsourcing`"
+_ONE_BY_ONE = """
+import sys, threecard
+with threecard.House(sys.argv[1]) as house:
+    for _ in range(int(sys.argv[2])):
+        house.new_game()
+"""
+
+
+def _stores(bench: Bench, *command: object) -> dict[str, str]:
+    """One for each release, by its PYTHONPATH, on which it has run this command."""
+    stores = {}
+    for env in (THIS_CHECKOUT, released()):
+        db = stores[env["PYTHONPATH"]] = bench.new_store()
+        threecard(*command, "--db", db, env=env)
+    return stores
 
 
 def bulk(bench: Bench) -> None:
-    games, stores = bench.games, {}
+    games, stores, peers = bench.games, {}, bench.new_store()
 
-    def we_write() -> float:
-        stores["ours"] = bench.new_store()
-        threecard(
-            "db", "upgrade", "--db", stores["ours"]
-        )  # The peer's tables are made untimed too.
-        return games / threecard("new-game", "--count", games, "--db", stores["ours"]).seconds
-
-    def they_write(tuned: bool) -> float:
-        stores[tuned] = bench.new_store()
-        return peer.save(stores[tuned], games, peer.PAGE, tuned)
-
-    rates = bench.medians(we_write, lambda: they_write(True), lambda: they_write(False))
-    bench.report_beside_peer(f"`new-game --count {games}`", rates)
-    rates = bench.medians(
-        lambda: games / threecard("audit", "--db", stores["ours"]).seconds,
-        lambda: peer.rebuild(stores[True], tuned=True),
-        lambda: peer.rebuild(stores[False], tuned=False),
-    )
-    bench.report_beside_peer(f"`audit` of {games:,} games", rates)
-    if not bench.postgres:
-        sizes = [os.path.getsize(store) / games for store in stores.values()]
-        bench.report_beside_peer("size of a game", sizes, "bytes")
-
-
-def released(bench: Bench) -> None:
-    games, stores = bench.games, {}
-
-    def write(env: dict[str, str]) -> float:
-        db = stores[bool(env)] = bench.new_store()
+    def write(env: Environment) -> Usage:
+        db = stores[env["PYTHONPATH"]] = bench.new_store()
         threecard("db", "upgrade", "--db", db, env=env)
-        return games / threecard("new-game", "--count", games, "--db", db, env=env).seconds
+        return threecard("new-game", "--count", games, "--db", db, env=env).per(games)
 
-    def audit(env: dict[str, str]) -> float:
-        return games / threecard("audit", "--db", stores[bool(env)], env=env).seconds
+    def audit(env: Environment) -> Usage:
+        return threecard("audit", "--db", stores[env["PYTHONPATH"]], env=env).per(games)
 
-    for name, measure in (("new-game --count", write), ("audit", audit)):
-        rates = bench.medians(partial(measure, {}), partial(measure, bench.released))
-        bench.report(f"`{name}`, against the released commit", *rates, "games/s")
-
-
-def peers_one_a_commit(bench: Bench) -> list[Callable[[], float]]:
-    return [
-        lambda tuned=tuned: peer.save(bench.new_store(), _SINGLE_GAMES, 1, tuned)
-        for tuned in (True, False)
-    ]
-
-
-def _play_singly(db: str) -> tuple[float, float]:
-    """When it began and ended."""
-    with House(db) as house:
-        house.upgrade()
-        began = time.time()
-        for _ in range(_SINGLE_GAMES):
-            house.new_game()
-        return began, time.time()
+    bench.against_release(f"A game in `new-game --count {games}`", write)
+    peer.save(peers, games, peer.PAGE)
+    others = {RELEASE: partial(audit, released()), _PEER: partial(peer.rebuild, peers)}
+    bench.compare(f"A game in an audit of {games:,}", partial(audit, THIS_CHECKOUT), others)
 
 
 def single(bench: Bench) -> None:
-    def we_write() -> float:
-        began, ended = _play_singly(bench.new_store())
-        return _SINGLE_GAMES / (ended - began)
+    games = 1000 if bench.is_quick else 1500
 
-    bench.report_beside_peer(
-        "one game a commit", bench.medians(we_write, *peers_one_a_commit(bench))
+    def write(env: Environment) -> Usage:
+        """Start-up is taken off, as the cost of one game."""
+        threecard("db", "upgrade", "--db", db := bench.new_store(), env=env)
+        program = sys.executable, "-P", "-c", _ONE_BY_ONE, db
+        one, many = (timed(*program, count, env=env) for count in (1, games + 1))
+        return Usage(many.seconds - one.seconds, many.cpu - one.cpu).per(games)
+
+    bench.against_release("One game a commit", write)
+
+
+def signed_tables(bench: Bench) -> None:
+    """Both audit the same events, which the release's server wrote."""
+    export = Path(SHARED.name, "signed.jsonl")
+    if not export.exists():
+        with serving(bench, released(), db := str(bench.folder / "signed.db")) as server:
+            origin = server.http.get("/api/key").text.partition("+")[0]
+            uvloop.run(play_tables(server.port, origin, bench.sized(136), rounds=20))
+        threecard("export", "-o", export, "--db", db, env=released())
+    events, stores = export.read_bytes().count(b'"data":'), _stores(bench, "import", export)
+
+    def audit(env: Environment) -> Usage:
+        return threecard("audit", "--db", stores[env["PYTHONPATH"]], env=env).per(events)
+
+    bench.against_release(f"An event in an audit of {events:,} of signed tables", audit)
+
+
+def replay(bench: Bench) -> None:
+    stores = _stores(bench, "new-game", "--seed", 7)
+    replace(bench, runs=2 * bench.runs + 1).against_release(
+        "`replay 1`", lambda env: threecard("replay", 1, "--db", stores[env["PYTHONPATH"]], env=env)
     )
-
-
-def writers(bench: Bench) -> None:
-    def write_with(processes: int) -> float:
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-            began, ended = zip(
-                *pool.map(_play_singly, [bench.new_store()] * processes), strict=True
-            )
-        return processes * _SINGLE_GAMES / (max(ended) - min(began))
-
-    rates = bench.medians(lambda: write_with(_WRITERS), lambda: write_with(1))
-    bench.report(f"one game a commit, {_WRITERS} processes against 1", *rates, "games/s")
-
-
-def start_up(bench: Bench) -> None:
-    if not bench.postgres:
-        times = replace(bench, runs=10 * bench.runs).medians(
-            lambda: 1000 * threecard("--help").seconds,
-            lambda: 1000 * timed(sys.executable, "-c", "import click").seconds,
-        )
-        bench.report("`--help`, against `import click`", *times, "ms")
