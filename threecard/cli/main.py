@@ -20,17 +20,16 @@ from threecard.cli import (
     follow,
     games,
     join,
-    lab,
     members,
     players,
     replay,
     rules,
     serve,
+    simulate,
     stats,
 )
-from threecard.cli.options import db_option, tz_option
+from threecard.cli.options import db_option, refuse_repeats, tz_option
 from threecard.cli.output import discard_output, is_output_closed
-from threecard.cli.parsing import put_ranges_in_words, refuse_repeats
 from threecard.errors import CheckFailed, ThreecardError
 from threecard.interpreter import tune_interpreter
 
@@ -40,7 +39,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Checks": [replay.replay, checks.audit, checks.verify, files.verifier, stats.stats],
     "Proofs and backups": [files.checkpoint, files.key, files.receipt, files.export, files.import_],
     "Following a log": [follow.feed, follow.mirror],
-    "Rules": [rules.rank, rules.odds, rules.rules, lab.shuffles],
+    "Rules": [rules.rank, rules.odds, rules.rules, rules.shuffles, simulate.simulate],
     "Live tables": [serve.serve, join.join, games.close],
     "Set-up": [db.db, db.completion],
 }
@@ -126,9 +125,6 @@ def threecard() -> None:
     Exit codes: 0 done, or all checks hold; 1 a check failed; 2 bad input, or
     the command could not run.
     """
-
-
-put_ranges_in_words(threecard)
 
 
 def _write_output_whole() -> None:

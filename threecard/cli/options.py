@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from copy import copy
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -147,3 +148,33 @@ policy_option = click.option(
 key_option = click.option(
     "--key", metavar="KEY", help="The verifier key that must have signed, or a file that holds it."
 )
+
+
+def refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Refuse two values for an option that takes one, of which click would keep the last."""
+    first_values: dict[str | None, object] = {}
+    for option, value in _options_given(ctx, ctx.command, args):
+        if not option.multiple and first_values.setdefault(option.name, value) != value:
+            # The values are left out, since a --db or a --key may hold a secret.
+            names = " / ".join(option.opts + option.secondary_opts)
+            raise click.UsageError(f"{names} is given more than once. Give it only once.", ctx)
+
+
+def _options_given(
+    ctx: click.Context, command: click.Command, args: list[str]
+) -> Iterator[tuple[click.Option, object]]:
+    """Each use of an option on the line, that of subcommands too."""
+    options = [each for each in command.get_params(ctx) if isinstance(each, click.Option)]
+    collecting = [copy(option) for option in options]
+    for option in collecting:
+        option.multiple = True
+    is_group = isinstance(command, click.Group)
+    # Other mistakes are left to the real parser.
+    lenient = click.Context(command, resilient_parsing=True, allow_interspersed_args=not is_group)
+    parser = click.Command(None, params=[*collecting], add_help_option=False).make_parser(lenient)
+    values, rest, _ = parser.parse_args(list(args))
+    for option in options:
+        if isinstance(given := values.get(option.name), list):
+            yield from ((option, value) for value in given)
+    if isinstance(command, click.Group) and rest and rest[0] in command.commands:
+        yield from _options_given(ctx, command.commands[rest[0]], rest[1:])

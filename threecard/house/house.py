@@ -1,4 +1,7 @@
-"""Everything that the commands do with stored games, from Python."""
+"""Everything that the commands do with stored games, from Python.
+
+A use case is imported when it is called, so that a command loads only its own.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -22,10 +25,8 @@ from threecard.games import projector
 from threecard.games.commands import Close, Command, VoidGame
 from threecard.games.narration.events import Moment, moments_of
 from threecard.games.views import StoredGame
-from threecard.house import auditing, bulk, clock, feed, finding, forgetting, transfer
-from threecard.house.hands import find_hands
+from threecard.house import auditing, clock
 from threecard.house.plans import GameSettings, plan_games
-from threecard.house.scoreboard import read_keys, scoreboard
 from threecard.house.signing.signer import Signer
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import EventLine, LogSource, event_line, opened_log
@@ -39,8 +40,6 @@ from threecard.results import (
     Score,
     no_progress,
 )
-from threecard.saving import saved
-from threecard.store.boards import Filter
 from threecard.store.changes import Changes
 from threecard.store.database import Database, default_location
 from threecard.text import excerpt
@@ -82,12 +81,6 @@ class House:
         return OpenTables(SeedSeal(self._signer.derive_key))
 
     @cached_property
-    def _voucher(self) -> "Voucher":
-        from threecard.house.signing.vouching import Voucher
-
-        return Voucher(self._database, self._signer, self._may_be_a_copy)
-
-    @cached_property
     def club(self) -> "Club":
         """A private house's members, and their links."""
         from threecard.house.club import Club
@@ -107,6 +100,8 @@ class House:
         self, count: int, *, progress: Progress = no_progress, **settings: Unpack[GameSettings]
     ) -> Batch:
         """Play many games, storing up to two thousand in each commit."""
+        from threecard.house import bulk
+
         return bulk.play_many(self._database, plan_games(count, **settings), count, progress)
 
     def void(self, game_id: int, *, by: str, reason: str) -> StoredGame:
@@ -114,7 +109,7 @@ class House:
         return self._move(game_id, VoidGame(by=by, reason=reason))
 
     def close_table(self, game_id: int) -> StoredGame:
-        """End a table after the round in play. One that names no play is abandoned at once."""
+        """End a table after the round in play."""
         return self._move(game_id, Close())
 
     def _move(self, game_id: int, move: Command) -> StoredGame:
@@ -171,6 +166,8 @@ class House:
         `play` is a play's name, "any", or "none" for the games that name none. `invite_only`
         says whether such tables are included. Among open tables, those with players come first.
         """
+        from threecard.house import finding
+
         database = self._database
         wanted = finding.read_filter(
             database, player, search, since, until, status, play, before, invite_only, undisclosed
@@ -193,14 +190,18 @@ class House:
 
         Given a name, only that player's hands; given times, only the rounds scored between them.
         """
+        from threecard.house import finding, hands
+
         database = self._database
         wanted = finding.read_filter(
             database, player, search, since, until, status, play, before, invite_only
         )
-        return find_hands(database, wanted)
+        return hands.find_hands(database, wanted)
 
     def near_names(self, player: str) -> list[str]:
         """A few names like this one, if it has had no seat itself."""
+        from threecard.house import finding
+
         return finding.near_names(self._database, player)
 
     def scoreboard(
@@ -223,16 +224,18 @@ class House:
         `undisclosed` gives instead the claims of the tables that ended without showing their cards.
         Given `keys`, in hex, only their rows.
         """
-        finding.check_play(play)
-        finding.check_flags(
-            bots=bots, chosen=chosen, invite_only=invite_only, undisclosed=undisclosed
-        )
+        from threecard.house import finding, scoreboard
+
         period = finding.read_period(since, until)
-        wanted = Filter(*period, play, bots, chosen, invite_only, undisclosed, read_keys(keys))
-        return scoreboard(self._database, wanted, limit, offset)
+        wanted = scoreboard.Filter(
+            *period, play, bots, chosen, invite_only, undisclosed, tuple(keys)
+        )
+        return scoreboard.scores(self._database, wanted, limit, offset)
 
     def forget(self, name: str, *, dry_run: bool = False) -> Erasure:
         """Erase a name from the store and its files. Every hash and checkpoint still holds."""
+        from threecard.house import forgetting
+
         return forgetting.forget(self._database, name, dry_run)
 
     def replay(
@@ -310,6 +313,9 @@ class House:
 
     def export(self, file: FilePath | BinaryIO, *, progress: Progress = no_progress) -> int:
         """Write the whole log, and return the number of its events."""
+        from threecard.house import transfer
+        from threecard.saving import saved
+
         self._require_store()
         if not isinstance(file, str | os.PathLike):
             return transfer.export(self._database, file, progress)
@@ -326,6 +332,8 @@ class House:
         progress: Progress = no_progress,
     ) -> Verdict:
         """Verify an export and, if the verdict is `ok`, store it. The store must be empty."""
+        from threecard.house import transfer
+
         anchors = read_anchors(checkpoint, key, policy)
         with opened_log(file, progress) as log:
             return transfer.import_log(self._database, log, anchors, progress)
@@ -337,6 +345,8 @@ class House:
 
         `previous` is the `hash` of the entry before. If the log has lost that, it raises Conflict.
         """
+        from threecard.house import feed
+
         return feed.follow(self._database, FeedPlace.checked(start, previous), follow)
 
     def mirror(

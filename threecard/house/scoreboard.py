@@ -1,32 +1,32 @@
 """The scoreboard, whole or filtered."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from operator import add
 
 from threecard.cards.limits import check_number
 from threecard.errors import BadInput, CheckFailed
 from threecard.games import projector
 from threecard.games.read_models import NO_PLAY, SECRET_DECKS, TOGETHER, implied_results
-from threecard.house.finding import COUNTS, DAMAGED
+from threecard.house.finding import COUNTS, DAMAGED, check_flags, check_play
 from threecard.ledger.records import MAX_NUMBER
 from threecard.results import Score
 from threecard.store import boards
-from threecard.store.boards import Filter, Standing
+from threecard.store.boards import Filter as Filter
+from threecard.store.boards import Standing
 from threecard.store.database import Database
 from threecard.store.game_search import ANY_PLAY
 from threecard.store.log_reader import LogReader
 
-_MOST_KEYS = 100
+_KEY, _MOST_KEYS = re.compile("[0-9a-f]{64}"), 100
 
 
-def read_keys(keys: Sequence[str]) -> tuple[str, ...]:
-    if len(keys) > _MOST_KEYS or not all(re.fullmatch("[0-9a-f]{64}", str(key)) for key in keys):
+def scores(database: Database, wanted: Filter, limit: int | None, offset: int) -> list[Score]:
+    check_play(wanted.play)
+    flags = "bots", "chosen", "invite_only", "undisclosed"
+    check_flags(**{flag: getattr(wanted, flag) for flag in flags})
+    if len(wanted.keys) > _MOST_KEYS or not all(_KEY.fullmatch(str(key)) for key in wanted.keys):
         raise BadInput(f"Give at most {_MOST_KEYS} keys, each as 64 digits of hex.", "key")
-    return tuple(keys)
-
-
-def scoreboard(database: Database, wanted: Filter, limit: int | None, offset: int) -> list[Score]:
     check_number(offset, range(MAX_NUMBER + 1), "offset")
     if limit is not None:
         check_number(limit, COUNTS, "limit")
@@ -42,8 +42,16 @@ def scoreboard(database: Database, wanted: Filter, limit: int | None, offset: in
         except (ValueError, TypeError, AttributeError):
             raise CheckFailed(DAMAGED) from None
     return [
-        Score(name, *numbers, key or None, game_id or None)  # type: ignore[call-arg, arg-type]
-        for name, key, game_id, _, *numbers in players[offset:stop]
+        Score(
+            row.name,
+            row.wins,
+            row.ties,
+            row.losses,
+            row.chips,
+            row.key or None,
+            row.game_id or None,
+        )
+        for row in players[offset:stop]
     ]
 
 

@@ -18,9 +18,8 @@ from sqlalchemy import TableClause, create_engine
 
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
-from threecard.store.guards import GUARDED_TABLES, POSTGRES_FUNCTION
 from threecard.store.postgres_address import label_of, read_address
-from threecard.store.schema import ON_CONFLICT
+from threecard.store.schema import GUARDED_TABLES, ON_CONFLICT, POSTGRES_FUNCTION
 from threecard.text import printable
 
 # A host that has gone is given up after 15 s, but a slow statement is waited for.

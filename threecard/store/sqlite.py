@@ -18,8 +18,7 @@ from sqlalchemy import QueuePool, TableClause, create_engine
 from threecard import live_files
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.store.backend import LOCK_WAIT_SECONDS, POOL, Backend, Connection, Inserts, Row
-from threecard.store.guards import SQLITE_TRIGGERS
-from threecard.store.schema import ON_CONFLICT, events, leaves, metadata
+from threecard.store.schema import ON_CONFLICT, SQLITE_TRIGGERS, events, leaves, metadata
 from threecard.text import excerpt, printable
 
 if TYPE_CHECKING:
@@ -241,7 +240,7 @@ class SQLite(Backend):
         for table, rows in inserts.items():
             width, values = len(rows[0]), list(chain.from_iterable(rows))
             if table is events or table is leaves:
-                # Their hashes: the driver binds a bytearray directly, but looks for an adapter for bytes.
+                # The driver binds a hash faster as a bytearray: for bytes it seeks an adapter.
                 values[width - 1 :: width] = map(bytearray, values[width - 1 :: width])
             start = 0
             # A few sizes of statement serve any number of rows, and stay prepared.
