@@ -1,14 +1,15 @@
-// The form that opens a table. It remembers what was last chosen for each play.
+// The form that opens a table.
 
+import { club } from "../club/membership.js";
 import { drawCard } from "../draw/card.js";
-import { get, patiently, post } from "../lib/api.js";
+import { post } from "../lib/api.js";
 import { element, field, fill, form, heading, notice } from "../lib/dom.js";
 import { PLAY_NAMES } from "../lib/words.js";
-import { preferences, TableMemory } from "../play/memory.js";
-import { wishForBots, wishForSeat } from "../play/seating.js";
+import { preferences } from "../play/memory.js";
+import { rememberOpened } from "../play/seating.js";
 import { newSecret } from "../proof/format.js";
-import { chosenName, nameInput, tableLink } from "./fields.js";
-import { TableSettings } from "./table-settings.js";
+import { chosenName, nameInput, tableLink } from "../views/fields.js";
+import { TableSettings } from "./settings.js";
 
 const PITCHES = {
   "teen-patti":
@@ -18,9 +19,9 @@ const PITCHES = {
   showdown: "No betting and no decisions: the best hand wins the round.",
 };
 
-export function newTableForm(signal) {
+export function newTableForm({ presets, limits }, signal) {
   const name = nameInput();
-  const settings = new TableSettings();
+  const settings = new TableSettings(presets, limits);
   const pitch = element("p", { class: "pitch" });
   const failure = notice();
   const withBots = element("button", { class: "primary" }, "Play against bots");
@@ -34,40 +35,32 @@ export function newTableForm(signal) {
   function choose(chosen) {
     play = chosen;
     fill(pitch, PITCHES[play]);
-    settings.choose(play, preferences.get(`settings/${play}`));
+    settings.choose(play);
     preferences.offer("play", play);
   }
 
-  async function open(pressed) {
-    const body = settings.request();
-    const player = chosenName(name);
+  async function open(bots) {
+    const body = settings.request(bots);
+    const player = club.name ?? chosenName(name);
     const request = JSON.stringify(body);
     if (!keys.has(request)) keys.set(request, newSecret());
-    const { game, invitation } = await post("tables", body, { key: keys.get(request) });
-    const memory = new TableMemory(game);
-    memory.forgetAll(); // An earlier store at this address may have had a game of this number.
+    const table = await post("tables", body, { key: keys.get(request) });
     // Without a name, a host is asked for one at the table, and may also just watch.
-    if (player || pressed === withBots) wishForSeat(memory, player);
-    if (pressed === withBots) wishForBots(memory);
-    if (!signal.aborted) location.hash = tableLink(game, invitation);
+    rememberOpened(table, { name: player, sit: bots || Boolean(player), bots });
+    if (!signal.aborted) location.hash = tableLink(table.game, table.invitation);
   }
 
-  const complain = (error) => fill(failure, error.message);
   const submit = (pressed) => {
     fill(failure);
-    return open(pressed).catch(complain);
+    return open(pressed === withBots).catch((error) => fill(failure, error.message));
   };
 
   choose(play);
-  settings.node.addEventListener("input", () => {
-    fill(failure);
-    preferences.offer(`settings/${play}`, settings.values);
+  settings.node.addEventListener("input", () => fill(failure));
+  // Enter in a setting would press the first button, and open a table that no one asked for.
+  settings.node.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
   });
-  // A lost connection is already being reported by the lobby's lists.
-  patiently(
-    () => Promise.all([get("rules"), get("limits")]),
-    () => !signal.aborted,
-  ).then((answers) => answers && settings.learn(...answers), complain);
 
   return form(
     { class: "felt welcome", "aria-label": "New table" },
@@ -78,7 +71,7 @@ export function newTableForm(signal) {
       banner(),
       playChoices(play, choose),
       pitch,
-      field("Your name", name),
+      !club.name && field("Your name", name),
       element("div", { class: "row" }, withBots, withFriends),
       failure,
     ),
