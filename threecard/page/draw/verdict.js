@@ -1,7 +1,7 @@
 // What checks came to: a list of outcomes, and the verdict on a receipt.
 
 import { element } from "../lib/dom.js";
-import { counted } from "../lib/words.js";
+import { counted, isolated, listed } from "../lib/words.js";
 
 const MARKS = { passed: "✓", failed: "✗", "not run": "–", claimed: "“" };
 
@@ -22,10 +22,14 @@ export function verdict(word, kind, lead, ...notes) {
   ];
 }
 
-/** `whoseKey` names the key that the receipt was checked with, and is null if there was none. */
+/** `whoseKey` names the key that the receipt was checked with, if it was. */
 export function verdictOn(receipt, whoseKey) {
-  const { fault, game, events } = receipt;
-  if (fault) return verdict("FAILED", "bad", `: ${fault.detail}`, whomItBinds(receipt));
+  const { fault, game, events, checks } = receipt;
+  if (fault) {
+    const { plain = fault.detail, detail } = fault;
+    const forExperts = plain !== detail && `In detail: ${detail}`;
+    return verdict("FAILED", "bad", `: ${plain}`, meaningOfFailure(receipt), forExperts);
+  }
   if (receipt.isExport) {
     const why = ": this is an export of a whole log, and this page reads only one game's receipt.";
     return verdict("FAILED", "bad", ` to check${why}`, "The command threecard verify checks both.");
@@ -35,23 +39,26 @@ export function verdictOn(receipt, whoseKey) {
     return verdict("UNSUPPORTED", "", why, "That is neither a pass nor a forgery.");
   }
   const sound = `game ${game} keeps to the rules in all ${counted(events.length, "event")}`;
-  const notes = [...caveats(receipt.checks.account, events), receipt.unchecked];
-  if (whoseKey) return verdict("OK", "good", `: ${sound}, and is signed by ${whoseKey}.`, ...notes);
-  const lead = `, but the house's signature was not checked: ${sound}.`;
-  return verdict(
-    "OK",
-    "",
-    lead,
-    "With no key to check, anyone could have made this receipt.",
-    ...notes,
-  );
+  const but = checks.account.voided ? " It was voided, so its result does not count." : "";
+  const notes = [checks.sealedInWords, ...caveats(checks.account, events), ...receipt.unchecked];
+  if (receipt.key)
+    return verdict("OK", "good", `: ${sound}, and is signed by ${whoseKey}.${but}`, ...notes);
+  const lead = `: ${sound}, but anyone could have made this file.${but}`;
+  const advice = "To learn whether the house signed it, give the house's key.";
+  return verdict("UNVERIFIED", "", lead, advice, ...notes);
 }
 
-function whomItBinds({ events, isAsSigned }) {
+function meaningOfFailure({ events, isAsSigned, wasChanged }) {
   if (!events.length) return null;
-  if (isAsSigned) return "This is proof against the holder of the key, who signed what fails.";
+  if (isAsSigned) return "This is proof against the house: its key signed the file just as it is.";
+  if (wasChanged) {
+    return (
+      "This file was changed after it was made, so it is no proof against the house. " +
+      "Get a fresh receipt, and check that."
+    );
+  }
   return (
-    "This is no proof against the house: anyone can edit a receipt until it fails, and this one " +
+    "This is no proof against the house: anyone can make a receipt that fails, and this one " +
     "is not shown to be just what the house signed."
   );
 }
@@ -60,15 +67,12 @@ function caveats({ settings, seats, ending, voided }, events) {
   const wasChosen = events.some(
     ({ type, data }) => type === "DeckStacked" || data.algorithm === "mt19937",
   );
-  const unsigned = seats.filter(({ key }) => !key).length;
+  const unsigned = settings.play && settings.table ? seats.filter(({ key }) => !key) : [];
+  const names = unsigned.map(({ player, name }) => isolated(name ?? `Player ${player}`));
   return [
     wasChosen && "Someone chose its deck, and so could know the cards.",
-    settings.format > 1 &&
-      settings.table &&
-      unsigned > 0 &&
-      `The moves of ${counted(unsigned, "unsigned seat")} are on the house's word.`,
+    names.length > 0 && `The moves of ${listed(names)} are unsigned, so on the house's word.`,
     !ending && "The game had not ended when the receipt was made.",
     ending && !voided && "A receipt cannot show that the game was not voided later.",
-    voided && "The game was voided.",
   ];
 }

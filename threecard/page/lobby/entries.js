@@ -39,7 +39,11 @@ function openTable({ game, play, rules, players, seated, invite_only }, yours) {
 
 function pastGame(summary) {
   const { game, started, play, rules, rounds_played: rounds } = summary;
-  const details = [playInWords(play, rules), rounds && counted(rounds, "round"), dateAndTime(started)];
+  const details = [
+    playInWords(play, rules),
+    rounds && counted(rounds, "round"),
+    dateAndTime(started),
+  ];
   return {
     href: `#/replay/${game}`,
     title: `Game ${game}: ${gameInWords(summary)}`,
@@ -66,7 +70,9 @@ function playersOf({ names, deck, players, status, seated, results, undisclosed 
 
 /** As the server's search has it: without case, accents, width or invisible characters. */
 function searchable(text) {
-  const bare = text.normalize("NFKD").replace(/[\u0300-\u036f\p{Default_Ignorable_Code_Point}]/gu, "");
+  const bare = text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f\p{Default_Ignorable_Code_Point}]/gu, "");
   const folded = bare.toLowerCase().toUpperCase().replaceAll("’", "'");
   return folded.normalize().replace(/\s+/g, " ").trim();
 }

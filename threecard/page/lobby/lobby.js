@@ -24,13 +24,18 @@ export async function showLobby(page, signal) {
     await yours.addMembersGames(limits.max_page);
     return { presets, limits };
   };
-  const server = await patiently(learn, () => !signal.aborted, (words) => fill(failure, words));
+  const server = await patiently(
+    learn,
+    () => !signal.aborted,
+    (words) => fill(failure, words),
+  );
   if (!server) return;
   const lists = new Lists(yours, Math.min(PAGE_SIZE, server.limits.max_page), signal);
   // Drawn any sooner, the form would move under a finger when the viewer's own tables arrive.
   await Promise.all([lists.refresh(), lists.undisclosed.refresh()]);
   if (signal.aborted) return;
-  const start = club.role === "auditor" ? heading("The club's games") : newTableForm(server, signal);
+  const start =
+    club.role === "auditor" ? heading("The club's games") : newTableForm(server, signal);
   fill(page, lists.own.node, start, lists.node);
   keepPlace(page);
   for (;;) {
@@ -170,7 +175,8 @@ class Lists {
   }
 
   #undisclosed() {
-    const why = "The house never disclosed these tables' decks, so their results are only its word.";
+    const why =
+      "The house never disclosed these tables' decks, so their results are only its word.";
     return new Listing(
       "undisclosed",
       (start) => this.#page("games", { undisclosed: true }, start),

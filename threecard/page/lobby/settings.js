@@ -134,7 +134,12 @@ export class TableSettings {
     choice.input.value ||= rules; // The server may no longer offer what was remembered.
     const { ranges, isForFriends } = this.#bounds();
     if (this.#set.decks === undefined) decks.input.value = ranges.decks[0];
-    const others = { rules: !dealer, rebuys: pot || dealer, sealed: pot, invite_only: !club.private };
+    const others = {
+      rules: !dealer,
+      rebuys: pot || dealer,
+      sealed: pot,
+      invite_only: !club.private,
+    };
     for (const [key, { input, below, node }] of Object.entries(this.#fields)) {
       node.hidden = !ranges[key] && !others[key];
       if (!ranges[key]) continue;

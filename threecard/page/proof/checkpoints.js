@@ -8,7 +8,7 @@ const MOST_SIGNATURES = 100;
 const NUMBER = /^(0|[1-9]\d{0,19})$/;
 
 /** Null unless the text is padded base64 with its spare bits zero. */
-function fromBase64(text) {
+export function fromBase64(text) {
   try {
     const binary = atob(text);
     return btoa(binary) === text ? Uint8Array.from(binary, (char) => char.charCodeAt(0)) : null;

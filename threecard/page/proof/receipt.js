@@ -1,16 +1,22 @@
-// Checking a receipt: its game, its Merkle proof, and what the house signed.
+// Reading a receipt as people save it, and checking its game, its Merkle proof, and what the house signed.
 
 import { inSlices } from "../lib/slices.js";
 import { counted, sentence } from "../lib/words.js";
-import { insistOnSignature, leadsToRoot, parsedProof } from "./checkpoints.js";
+import { fromBase64, insistOnSignature, leadsToRoot, parsedProof } from "./checkpoints.js";
 import { Checks, notRun, passed } from "./checks.js";
 import { isSignedBy } from "./ed25519.js";
 import { Fault, FILE, HANDS, HOUSE_SIGNATURE, insist, insistOnShape } from "./faults.js";
-import { COSIGNATURES, isSame, PROOF, shown, TEXTS } from "./faults.js";
+import { CHAIN, COSIGNATURES, isSame, PROOF, shown, TEXTS } from "./faults.js";
 import { isCards, isHex, isObject } from "./format.js";
 import { exactly, within } from "./settings.js";
 import { bytesOf } from "./sha256.js";
 import { handMessage } from "./signatures.js";
+
+const LONGEST_LINE = 2 ** 20;
+const DEEPEST = 20;
+const encoder = new TextEncoder();
+// A string, with its colon if it is a key; a bracket; or a number.
+const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|\d[\d.eE+-]*/g;
 
 const isString = (value) => typeof value === "string";
 const isNumber = within(1, Number.MAX_SAFE_INTEGER);
@@ -46,21 +52,22 @@ export class Receipt {
   events = [];
   checks = new Checks(null);
   isExport = false;
-  unchecked = null; // In words, what the checkpoint carries that is not checked here.
+  unchecked = []; // In words, what the file carries that is not checked here.
+  key = null; // The one that the house's signatures were checked with.
   #version = 1;
   #texts = new Set();
   #hands = [];
   #proof = null;
   #outcomes = new Map();
 
-  /** `key` is a `verifierKey`, or null to leave what the house signed unchecked. */
-  static async checked(bytes, key, progress) {
-    const receipt = new Receipt();
-    await receipt.#check(bytes, key, progress);
+  /** `key` is the `verifierKey` that must have signed it. Without one, any of `known` will do. */
+  static async checked(bytes, key, progress, known = []) {
+    const receipt = Object.assign(new Receipt(), { key });
+    await receipt.#check(bytes, known, progress);
     return receipt;
   }
 
-  async #check(bytes, key, progress) {
+  async #check(bytes, known, progress) {
     await this.#attempt(FILE, () => this.#read(bytes, progress));
     await this.checks.settle(progress);
     if (!this.isWhole) return;
@@ -68,9 +75,10 @@ export class Receipt {
     // A proof speaks only of the last event's hash, which a broken chain does not vouch for.
     if (this.checks.outcomes[0].state === "failed") return;
     const proof = await this.#attempt(PROOF, () => this.#checkProof());
-    if (proof) await this.#attempt(HOUSE_SIGNATURE, () => checkSignature(proof.checkpoint, key));
+    if (proof)
+      await this.#attempt(HOUSE_SIGNATURE, () => this.#checkSignature(proof.checkpoint, known));
     if (proof) await this.#attempt(COSIGNATURES, () => this.#noteCosignatures(proof.checkpoint));
-    if (this.#hands.length) await this.#attempt(HANDS, () => this.#checkHands(key));
+    if (this.#hands.length) await this.#attempt(HANDS, () => this.#checkHands(this.key));
   }
 
   /** Keeps the outcome that `check` gives, if any, or else its fault. */
@@ -86,7 +94,9 @@ export class Receipt {
   }
 
   async #read(bytes, progress) {
-    const lines = linesIn(placed("this is not a receipt", () => decoded(bytes)));
+    const text = decoded(bytes);
+    insist(text !== null, "this is not a receipt: it is not text in UTF-8 or UTF-16");
+    const lines = linesIn(this.#unwrapped(text));
     insist(lines.length, "the file is empty");
     placed("this is not a receipt, by its first line", () =>
       this.#takeHeader(objectIn(lines[0][1])),
@@ -97,6 +107,25 @@ export class Receipt {
       if (this.isExport) return notRun("It is an export of a whole log.");
     }
     insist(this.#proof !== null, "the file has been cut short: it stops before its proof");
+  }
+
+  /** A game's HTML report carries its receipt, and so does a file of evidence. */
+  #unwrapped(text) {
+    if (text.trimStart().startsWith("<")) {
+      this.unchecked.push(
+        "Only the receipt inside this report is signed, not the words on its page.",
+      );
+      return receiptInPage(text);
+    }
+    const { format, log } = parsed(text) ?? {};
+    if (format !== "threecard-evidence") return text;
+    const isInside = isString(log) && log.includes("\n");
+    insist(isInside, "this evidence holds no receipt, so give it to the command threecard verify");
+    this.unchecked.push(
+      "Only the receipt inside this evidence was checked. The command threecard verify also " +
+        "compares it with the earlier checkpoints there.",
+    );
+    return log;
   }
 
   #takeHeader(header) {
@@ -142,14 +171,24 @@ export class Receipt {
     return { ...passed(`The game's last event leads to the checkpoint, as ${place}.`), checkpoint };
   }
 
+  async #checkSignature(checkpoint, known) {
+    const claims = (key) =>
+      checkpoint.signatures.some(({ name, id }) => name === key.name && id === key.id);
+    const key = (this.key ||= known.find((each) => each.name === this.origin && claims(each)));
+    if (!key) return notRun("Without the house's key, anyone could have made this receipt.");
+    await insistOnSignature(checkpoint, key);
+    return passed(`The checkpoint is signed by the key ${key.id} of ${key.name}.`);
+  }
+
   /** Anyone can add a line under any name, so the names are not shown. */
   #noteCosignatures({ origin, signatures }) {
     const others = signatures.filter(({ name }) => name !== origin).length;
     if (!others) return;
-    this.unchecked =
+    const words =
       `This page does not check witnesses: the receipt has ${counted(others, "cosignature")}, ` +
       "which could be false. The command threecard verify --policy checks them.";
-    return notRun(this.unchecked);
+    this.unchecked.push(words);
+    return notRun(words);
   }
 
   /** Anyone can write a hand line, so only one that the key signed can accuse the house. */
@@ -168,7 +207,7 @@ export class Receipt {
       const message = handMessage(this.origin, { ...hand, deal: this.events[startedAt - 1].hash });
       if (!(await isSignedBy(key.bytes, bytesOf(signature), message))) continue;
       const dealt = hands.get(player)?.cards ?? ["nothing"];
-      const signed = `it signed that player ${player} held ${cards.join(" ")} in round ${round}`;
+      const signed = `it signed that ${this.checks.account.nameOf(player)} held ${cards.join(" ")} in round ${round}`;
       insist(
         isSame(cards, dealt),
         `the house lied: ${signed}, but ${sealed ? "showed" : "dealt"} ${dealt.join(" ")}`,
@@ -199,6 +238,13 @@ export class Receipt {
     return stateOf(HOUSE_SIGNATURE) === "passed" && stateOf(TEXTS) !== "failed";
   }
 
+  /** Whether its own hashes show that it was edited. */
+  get wasChanged() {
+    const isBroken = ({ title, state }) =>
+      state === "failed" && [CHAIN, TEXTS, PROOF].includes(title);
+    return this.outcomes.some(isBroken);
+  }
+
   /** Of all but the game itself. */
   get ownOutcomes() {
     return [...this.#outcomes.values()];
@@ -213,12 +259,6 @@ export class Receipt {
   }
 }
 
-async function checkSignature(checkpoint, key) {
-  if (!key) return notRun("No key was given, so anyone could have made this receipt.");
-  await insistOnSignature(checkpoint, key);
-  return passed(`The checkpoint is signed by the key ${key.id} of ${key.name}.`);
-}
-
 /** Puts the place before the words of any fault. */
 function placed(place, read) {
   try {
@@ -228,22 +268,34 @@ function placed(place, read) {
   }
 }
 
-const LONGEST_LINE = 2 ** 20;
-const DEEPEST = 20;
-const encoder = new TextEncoder();
-// A string, with its colon if it is a key; a bracket; or a number.
-const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]|\d[\d.eE+-]*/g;
-
-/** The text of a file in UTF-8 or UTF-16, with or without a BOM. */
-function decoded(bytes) {
+/** The text of a file in UTF-8 or UTF-16, with or without a BOM, or else null. */
+export function decoded(bytes) {
   const isLittle = bytes[0] === 0xff || bytes[1] === 0;
   const isBig = bytes[0] === 0xfe || bytes[0] === 0;
   const encoding = isLittle ? "utf-16le" : isBig ? "utf-16be" : "utf-8";
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new Fault("it is not text in UTF-8 or UTF-16", FILE);
+    return null;
   }
+}
+
+function parsed(json) {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function receiptInPage(html) {
+  const links = [...html.matchAll(/href="data:application\/jsonl;base64,([^"]*)"/g)];
+  insist(links.length, "this is a web page that carries no receipt");
+  insist(links.length === 1, "this is a web page that carries several receipts");
+  const bytes = fromBase64(links[0][1].replace(/\s/g, ""));
+  const text = bytes && decoded(bytes);
+  insist(text !== null, "the receipt in this page is damaged, and cannot be read");
+  return text;
 }
 
 /** [number, text] for each line that is not blank. */
@@ -254,12 +306,8 @@ function linesIn(text) {
 
 function objectIn(line) {
   insist(encoder.encode(line).length <= LONGEST_LINE, "it is over 1 MB long", FILE);
-  let value;
-  try {
-    value = JSON.parse(line);
-  } catch {
-    throw new Fault("it is not JSON, or has been cut short", FILE);
-  }
+  const value = parsed(line);
+  insist(value !== undefined, "it is not JSON, or has been cut short", FILE);
   insist(isObject(value), "it is not a JSON object", FILE);
   refuseDoubleMeanings(line);
   return value;

@@ -5,39 +5,70 @@ import { Progress } from "../draw/progress.js";
 import { Replayer } from "../draw/replayer.js";
 import { outcomeItem, verdict, verdictOn } from "../draw/verdict.js";
 import { element, fill, hint, panel } from "../lib/dom.js";
-import { settingsInWords } from "../lib/words.js";
+import { isolated, settingsInWords } from "../lib/words.js";
+import { knownHouseKeys } from "../play/house.js";
 import { verifierKey } from "../proof/checkpoints.js";
-import { Receipt } from "../proof/receipt.js";
+import { decoded, Receipt } from "../proof/receipt.js";
 
-const [fileInput, keyInput, status, game] = ["receipt", "key", "verdict", "game"].map((id) =>
-  document.getElementById(id),
-);
-const UNREADABLE_KEY =
-  " to check: the key cannot be read. It is one line in three parts, with a + between them.";
+const LARGEST_FILE = 256 * 2 ** 20;
+const LONGEST_KEY_FILE = 1000;
+
+const [fileInput, fileName, keyInput, status, game] = [
+  "receipt",
+  "chosen",
+  "key",
+  "verdict",
+  "game",
+].map((id) => document.getElementById(id));
 
 let latest = new AbortController();
+let chosen = null; // The receipt's bytes, as they were when it was chosen.
 
-async function check() {
+/** Whatever was said of the last file or key is taken down first. */
+async function afresh(work) {
   latest.abort();
   const { signal } = (latest = new AbortController());
   const progress = new Progress(signal);
-  const [file] = fileInput.files;
   fill(game);
-  fill(status, file && progress.node);
-  if (!file) return;
-  const [words, receipt] = await judged(file, keyInput.value, progress).catch((error) => [
-    verdict("FAILED", "bad", ` to check: ${error.message}`),
-  ]);
-  if (signal.aborted) return;
-  fill(status, words);
-  if (receipt?.events.length && !receipt.isExport) show(receipt);
+  fill(status, progress.node);
+  try {
+    await work?.();
+    const key = verifierKey(keyInput.value);
+    if (!chosen) return fill(status);
+    if (!key && keyInput.value.trim())
+      throw new Error(
+        "the key cannot be read. It is one line in three parts, with a + between them.",
+      );
+    const known = knownHouseKeys().map(verifierKey).filter(Boolean);
+    const receipt = await Receipt.checked(chosen, key, progress.report, known);
+    if (signal.aborted) return;
+    const whose = key
+      ? "the key that you gave"
+      : "the key that this browser has seen that house use";
+    fill(status, verdictOn(receipt, whose));
+    if (receipt.events.length && !receipt.isExport) show(receipt);
+  } catch (error) {
+    if (!signal.aborted) fill(status, verdict("FAILED", "bad", ` to check: ${error.message}`));
+  }
 }
 
-async function judged(file, keyText, { report }) {
-  const key = verifierKey(keyText);
-  if (!key && keyText.trim()) return [verdict("FAILED", "bad", UNREADABLE_KEY)];
-  const receipt = await Receipt.checked(new Uint8Array(await file.arrayBuffer()), key, report);
-  return [verdictOn(receipt, key && "the key that you gave"), receipt];
+/** A file that holds a key fills in the key. Any other is the receipt. */
+async function take(files) {
+  const keys = await Promise.all(files.map(keyIn));
+  keyInput.value = keys.find(Boolean) ?? keyInput.value;
+  const [file, another] = files.filter((_, at) => !keys[at]);
+  if (files.length && !file) return;
+  chosen = null;
+  fill(fileName, file && !another && isolated(file.name));
+  if (another) throw new Error("choose one receipt at a time.");
+  if (file?.size > LARGEST_FILE) throw new Error("this file is too large to be a receipt.");
+  chosen = file && new Uint8Array(await file.arrayBuffer());
+}
+
+async function keyIn(file) {
+  if (file.size > LONGEST_KEY_FILE) return null;
+  const text = decoded(new Uint8Array(await file.arrayBuffer()))?.trim();
+  return text?.startsWith("threecard/") && /^\S+\+\S+$/.test(text) && text;
 }
 
 function show({ game: id, events, checks, fault, outcomes }) {
@@ -57,7 +88,17 @@ function show({ game: id, events, checks, fault, outcomes }) {
   replayer.show(fault?.seq ?? replayer.last);
 }
 
-fileInput.addEventListener("change", check);
-keyInput.addEventListener("input", check);
-// A reload may keep the file that was chosen.
-check();
+fileInput.addEventListener("change", () => {
+  const files = [...fileInput.files];
+  // A browser reports no change when the file that it holds is chosen again, edited or not.
+  fileInput.value = "";
+  afresh(() => take(files));
+});
+keyInput.addEventListener("input", () => afresh());
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  const files = [...event.dataTransfer.files];
+  if (!files.length) return;
+  event.preventDefault();
+  afresh(() => take(files));
+});
