@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from tests.audit.forgery.test_rehashed import FORGERIES, LEGAL_REWRITES
-from tests.support.forger import Key, honest_log, lines_of
+from tests.support.forger import Key, Log, honest_log, lines_of
 from tests.support.needs import VECTORS
 from tests.support.outcomes import export_of
-from tests.support.random_tables import random_rules
-from tests.support.second_opinion import forged_receipt, second_opinion
+from tests.support.random_play import random_rules
+from tests.support.second_opinion import receipt_of, second_opinion, with_a_change
 from threecard import House, verify
 from threecard.cards.rules import PRESETS
 
@@ -228,5 +228,10 @@ def test_a_receipt_reads_the_same_however_it_was_saved(opinion):
 
 def test_the_two_checkers_agree_on_random_changes_under_good_hashes(opinion):
     random, log = Random(2), honest_log()
-    receipts = [forged_receipt(log, random.randint(1, 5), random) for _ in range(200)]
-    assert opinion.assert_agreement(receipts) > 100
+    with House("store.db") as house:
+        named = house.new_game(players=["Ann", "Bob"], rules="muflis", rounds=2).game
+        house.void(named, by="Floor", reason="Misdeal")
+        log.add_game(Log(export_of(house)).events)
+    games = [log.of(random.choice([1, 2, 3, 4, 5, 6, 6])) for _ in range(200)]
+    receipts = [receipt_of(log, with_a_change(game, random)) for game in games]
+    assert opinion.assert_agreement(receipts, log.key.verifier) > 100

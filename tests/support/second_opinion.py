@@ -68,16 +68,42 @@ class SecondOpinion:
         faults = self.faults(receipts, key)
         for receipt, fault in zip(receipts, faults, strict=True):
             findings = verify(BytesIO(receipt), key=key).findings
-            assert bool(fault) == bool(findings), (fault, findings, receipt)
+            about = fault, findings, receipt.splitlines()[-6:-1]
+            assert bool(fault) == bool(findings), about
             if fault and fault["title"] != "later":
-                assert fault.get("seq") == findings[0].seq, (fault, findings, receipt)
+                assert fault.get("seq") == findings[0].seq, about
         return sum(map(bool, faults))
 
 
-def forged_receipt(log, game, random):
-    """One random change with every hash made again. Most stop soon after it, so that what
-    follows cannot give away a change that a checker let pass."""
-    log, events = copy(log), log.of(game)
+def unsigned(events):
+    """The same game, as if no seat had a key. A change to a move then meets only the rules."""
+    signing = ("key", "seen", "signature")
+    return [
+        replace(each, data={key: value for key, value in each.data.items() if key not in signing})
+        for each in events
+    ]
+
+
+def receipt_of(log, events):
+    log = copy(log)
+    log.events = [*events[:-1], replace(events[-1], ends_append=True)]
+    return log.receipt(events[0].game)
+
+
+def with_a_stray_move(events, moves, random):
+    """The game up to the end of some append, and then one of `moves`, made to fit its round."""
+    end = random.choice([place for place, each in enumerate(events, 1) if each.ends_append])
+    round = max(each.data.get("round", 1) for each in events[:end])
+    fitting = {"round": round, "player": random.randint(1, 4)}
+    move = random.choice(moves)
+    data = {key: fitting.get(key, value) for key, value in move.data.items()}
+    return [*events[:end], replace(move, game=events[0].game, data=data, texts=[])]
+
+
+def with_a_change(events, random):
+    """One random change. Most stop soon after it, so that what follows cannot give away a change
+    that a checker let pass."""
+    events = list(events)
     kind = random.choice(sorted({event.type for event in events}))
     at = random.choice([place for place, event in enumerate(events) if event.type == kind])
     event, other = deepcopy(events[at]), deepcopy(random.choice(events))
@@ -94,9 +120,7 @@ def forged_receipt(log, game, random):
         way, [event]
     )
     ends = [place for place, each in enumerate(events) if each.ends_append and place >= at]
-    events = events[: ends[0] + 1] if ends and random.random() < 0.8 else events
-    log.events = [*events[:-1], replace(events[-1], ends_append=True)]
-    return log.receipt(game)
+    return events[: ends[0] + 1] if ends and random.random() < 0.8 else events
 
 
 @contextmanager

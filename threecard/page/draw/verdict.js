@@ -26,7 +26,7 @@ export function verdict(word, kind, lead, ...notes) {
 export function verdictOn(receipt, whoseKey) {
   const { fault, game, events, checks } = receipt;
   if (fault) {
-    const { plain = fault.detail, detail } = fault;
+    const [plain, { detail }] = [checks.plainly(fault, "this file"), fault];
     const forExperts = plain !== detail && `In detail: ${detail}`;
     return verdict("FAILED", "bad", `: ${plain}`, meaningOfFailure(receipt), forExperts);
   }

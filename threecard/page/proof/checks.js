@@ -16,6 +16,7 @@
 
 import { inSlices } from "../lib/slices.js";
 import { counted } from "../lib/words.js";
+import { faultInWords } from "../narration/events.js";
 import { Account } from "./account.js";
 import { CHAIN, COMMITMENTS, Fault, insist, insistOnKeys, RULES } from "./faults.js";
 import { SEALED, shown, SHUFFLE, SIGNATURES, TEXTS, who } from "./faults.js";
@@ -187,7 +188,15 @@ export class Checks {
   /** The earliest. At one event, a broken rule says more than the broken hash that goes with it. */
   get fault() {
     const rank = ({ seq, title }) => seq + (title === CHAIN ? 0.5 : 0);
-    return [...this.#faults.values()].sort((one, other) => rank(one) - rank(other))[0];
+    const [fault] = [...this.#faults.values()].sort((one, other) => rank(one) - rank(other));
+    return fault && { ...fault, plain: this.plainly(fault, "the record") };
+  }
+
+  /** A fault with names, rounds and chips. `source` says where the events are from. */
+  plainly({ event, due, round, detail }, source) {
+    if (!event || event.seq === 1) return detail;
+    const isOfRound = !/^(Game|PlayerJoined)/.test(event.type);
+    return faultInWords(this.account, event, due, isOfRound ? round : null, source);
   }
 
   get outcomes() {
