@@ -1,6 +1,7 @@
 """The page's checker against Python's on games with a play: moves, signatures, texts and hands."""
 
 from copy import deepcopy
+from itertools import chain
 from random import Random
 
 import pytest
@@ -30,7 +31,8 @@ AFTER_EACH_APPEND = """(m, games) => games.map((events) => {
         const { play } = waiting;
         const options = Object.fromEntries(play?.options(waiting.seats[0]) ?? []);
         const chips = settings.chips ? seats.map((seat) => seat.chips) : [];
-        return [[event.seq, waiting.seats, play?.turn ?? null, options, chips, sealedRounds.length]];
+        const turn = play?.turn ?? null;
+        return [[event.seq, waiting.seats, turn, options, chips, sealedRounds.length]];
     });
 })"""
 
@@ -83,7 +85,7 @@ def test_the_two_checkers_agree_on_random_changes_under_good_hashes(opinion, tab
 def test_the_two_checkers_allow_the_same_moves_at_any_moment(opinion, tables):
     random, log = Random(8), log_of()
     games = [unsigned(table.events) for table in tables]
-    everything = unsigned([*random_table("teen-patti", 4).events, *sum(games, [])])
+    everything = chain(unsigned(random_table("teen-patti", 4).events), *games)
     moves = [*{(it.type, it.data.get("reason")): it for it in everything}.values()]
     strayed = [with_a_stray_move(random.choice(games), moves, random) for _ in range(FORGERIES)]
     failed = opinion.assert_agreement([receipt_of(log, each) for each in strayed], log.key.verifier)
@@ -129,13 +131,15 @@ def test_a_move_that_its_player_did_not_sign_fails(opinion, log):
 def test_a_move_must_have_seen_its_seats_last(opinion, log, back, fails):
     """The turn began three looks ago. Ann's own look was the last."""
     seq = seq_of(log, "PlayerActed", action="sideshow")
-    sign_again(log, seq, "Ann", seen=hash_of(log, seq - back))
+    log.change(1, seq, seen=hash_of(log, seq - back))
+    sign_again(log, seq, "Ann")
     assert opinion.assert_agreement([up_to(log, seq)], log.key.verifier) == fails
 
 
 def test_a_move_signed_before_its_turn_began_fails(opinion, log):
     seq = seq_of(log, "PlayerActed", action="accept")
-    sign_again(log, seq, "Cy", seen=hash_of(log, seq - 2))
+    log.change(1, seq, seen=hash_of(log, seq - 2))
+    sign_again(log, seq, "Cy")
     [fault] = opinion.faults([up_to(log, seq + 1)])
     assert fault["detail"].startswith(f"Event {seq}: the player signed it too early")
 

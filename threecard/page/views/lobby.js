@@ -1,0 +1,3 @@
+import * as lobby from "../lobby/lobby.js";
+
+export const showLobby = lobby.showLobby;
