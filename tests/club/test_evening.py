@@ -31,7 +31,7 @@ class Evening:
             game = self.game()
             if away and game["waiting_for"] == [away]:
                 self.club.server.skip(game["timeout"] + 1)
-                eventually(lambda: self.game()["events"] != game["events"])
+                eventually(lambda: self.game()["seq"] != game["seq"])
             for person in self.people.values():
                 person.page.evaluate(_FOLD)
             self.people["Hal"].page.wait_for_timeout(150)

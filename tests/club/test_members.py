@@ -199,7 +199,7 @@ def test_players_outlast_their_invitation_and_a_mirror_takes_a_link(club):
         with ThreadPoolExecutor(2) as threads:
             list(threads.map(lambda player: list(player.play()), players))
         assert client.game(1).status == "ended"
-    assert {row[0] for row in club.standings()} == {"Ann", "Bob"}
+    assert club.entry("Bob") and club.standings() == []  # They played as bots.
     mirrored = run("mirror", club.links["auditor"], "--db", "copy.db")
     assert club.links["auditor"].rpartition("/")[2] not in mirrored.stdout + mirrored.stderr
     assert run("games", "--json", "--db", "copy.db").json[0]["rounds_played"] == 2
