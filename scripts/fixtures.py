@@ -69,7 +69,7 @@ def _abandoned() -> MemoryTable:
     table.run("1 fold")
     table.deal()
     table.run("2 raise")
-    table.ask(commands.Abandon())
+    table.ask(commands.Expire(), lose_seed=True)
     return table
 
 

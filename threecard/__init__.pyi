@@ -37,5 +37,7 @@ from .results import GameSummary as GameSummary
 from .results import PlayedHand as PlayedHand
 from .results import Score as Score
 from .results import Seat as Seat
+from .simulation import BotResult as BotResult
+from .simulation import simulate as simulate
 
 __version__: str

@@ -5,7 +5,6 @@ import pytest
 from tests.support.needs import FIXTURES
 from tests.support.outcomes import export_of
 from tests.support.sql import sql
-from tests.support.tampering import TABLES
 from threecard import House, project, verify
 
 # For each scored round its hands, its pots and each seat's gain; then the game's winners.
@@ -59,6 +58,7 @@ EXPECTED = {
     # A fold and a withheld reveal lose every wager, and no one finishes ahead.
     "3-dealer": ([("AH JS QH / 6S 3D 3C / 5H 8C KS", [], [-15, -25])], []),
 }
+READ_MODELS = ("games", "seats", "game_plays", "seat_results", "scores")
 PLAYS = sorted((FIXTURES / "plays").iterdir())
 recorded = pytest.mark.parametrize("path", PLAYS, ids=lambda path: path.stem)
 
@@ -96,7 +96,7 @@ def test_a_recorded_play_goes_through_a_store_unchanged(house, path):
 
 def test_a_table_s_seats_and_scores_are_kept_by_key_and_a_void_takes_them_away(house, db):
     def read_models():
-        return [sorted(sql(db, f"SELECT * FROM {table}")) for table in TABLES[4:]]
+        return [sorted(sql(db, f"SELECT * FROM {table}")) for table in READ_MODELS]
 
     house.import_log(FIXTURES / "plays/teen-patti-table.jsonl")
     game = house.game(1)
@@ -114,7 +114,7 @@ def test_a_table_s_seats_and_scores_are_kept_by_key_and_a_void_takes_them_away(h
     assert house.void(1, by="Floor", reason="A dispute").status == "voided"
     assert [score.player for score in house.scoreboard()] == ["Zoë"]
     as_written = read_models()
-    for table in TABLES[4:]:
+    for table in READ_MODELS:
         sql(db, f"DELETE FROM {table}")
     assert house.rebuild() == 2
     assert read_models() == as_written

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.plays import MemoryTable, dealt, log_of
-from tests.support.tables import shuffled
+from tests.support.tables import commitment, shuffled
 from threecard import BadInput, Conflict, verify
 from threecard.games import commands
 
@@ -44,10 +44,7 @@ def test_only_hands_that_must_be_compared_are_in_the_log_or_the_view():
 def test_the_disclosure_gives_each_rounds_seed_and_cards_in_order_and_then_the_end():
     table = after_a_bluff_and_a_show()
     assert table.ask(commands.Close())["phase"] == "disclose"
-    assert (
-        table.state.kept_commitments
-        == [data["commitment"] for data in table.data_of("SeedCommitted") if not data["player"]][:2]
-    )
+    assert table.state.house_commitment == commitment(table.house_seed(1))
     for move in (commands.Pause(), commands.Close(), commands.Sit(name="Dee")):
         with pytest.raises(Conflict, match="Play is over"):
             table.ask(move)
@@ -56,7 +53,7 @@ def test_the_disclosure_gives_each_rounds_seed_and_cards_in_order_and_then_the_e
     game = table.state.view()
     for each, order in zip(game.rounds, ([1, 2, 3], [2, 3, 1]), strict=True):
         assert dict(enumerate(each.hands, 1)) == hands_of(table, each.round, order)
-    assert (game.sealed, game.ending, table.state.kept_commitments) == (0, "closed", [])
+    assert (game.sealed, game.ending) == (0, "closed")
     assert verify(log_of(table).export()).findings == []
 
 
@@ -65,7 +62,7 @@ def test_a_table_that_is_abandoned_in_a_round_discloses_the_others_and_returns_i
     chips = table.game()["chips"]
     table.deal()
     table.run("3 raise")
-    table.ask(commands.Abandon())
+    table.ask(commands.Expire(), lose_seed=True)
     game = table.disclose()
     assert types_after(table, "PlayStopped")[-2:] == ["RoundScored", "GameAbandoned"]
     assert (game["status"], game["sealed"], game["chips"]) == ("abandoned", 0, chips)

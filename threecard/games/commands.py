@@ -82,10 +82,6 @@ class ChangeRules(Command, frozen=True, kw_only=True):
     rules: Rules
 
 
-class Abandon(Command, frozen=True):
-    """The house ends a table without playing the round that is open."""
-
-
 class VoidGame(Command, frozen=True, kw_only=True):
     """The operator voids a game."""
 

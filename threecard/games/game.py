@@ -14,10 +14,10 @@ from threecard.cards.ranking import Judge
 from threecard.cards.rules import Rules
 from threecard.cards.shuffles import CHOSEN
 from threecard.errors import BadInput, Conflict
-from threecard.games.commands import Command, Context, Outages, PlayerCommand, VoidGame
+from threecard.games.commands import Command, Context, Outages, VoidGame
 from threecard.games.events import Event, check_hex
 from threecard.games.read_models import Listing
-from threecard.games.views import DeckKind, Phase, SeatView, Situation, Status, StoredGame, Void
+from threecard.games.views import DeckKind, Phase, Status, StoredGame, Void
 from threecard.ledger.records import GENESIS, EventRow
 from threecard.ledger.texts import SaltedText
 
@@ -90,24 +90,16 @@ class Game(ABC):
     """A game's state. After any method has raised, it is fit only to be shown."""
 
     format: int
-    hides_cards: ClassVar[bool] = (
-        False  # Whether the house's seed alone would show a round in play.
-    )
-    has_brief_answers: ClassVar[bool] = (
-        False  # Whether its clients can do without the earlier rounds.
-    )
     decode: ClassVar["staticmethod[[str, str], Event]"]  # From an event's stored type and data.
     setup: Setup
-    judge: Judge
+    judge: Judge  # By the rules in force.
     status: Status = "open"
     version = 1  # The number of its events.
     algorithm: str | None = None  # A shuffle's name, or STACKED.
-    invite_only = False
     was_abandoned = False
     abandoned_after_commitments = False  # If so, the house may have known the deck.
     voided_in = 0  # The number of its GameVoided.
     lost_seed = False  # Whether it was abandoned without the house's seed being disclosed.
-    misses: tuple[Miss, ...] = ()  # Those that a table goes on from.
     # By event and field: the hashes that its events hold, and those texts that are at hand.
     text_hashes: Mapping[tuple[int, str], str] = {}
     texts: Mapping[tuple[int, str], str] = {}
@@ -172,16 +164,9 @@ class Game(ABC):
     def respond(self, command: Command, context: Context) -> Append:
         """Advance by a command, and by the house's own moves until the game is at rest."""
 
-    def to_sign(self, move: PlayerCommand) -> bytes | None:
-        return None
-
     def hand_to_sign(self, round_number: int, player: int, cards: Sequence[str]) -> bytes | None:
         """What the house signs as it tells these cards, or None if that round has none to tell."""
         return None
-
-    @property
-    def seats_taken(self) -> int:
-        return 0
 
     @property
     @abstractmethod
@@ -192,46 +177,17 @@ class Game(ABC):
     def deadline(self, outages: Outages = ()) -> int | None:
         """When an open table stops waiting."""
 
-    def awaits(self, player: int) -> Phase | None:
-        return None
-
     @abstractmethod
     def view(self, from_round: int = 1, outages: Outages = ()) -> StoredGame:
         """What anyone may see. A `from_round` of -1 gives only the latest scored round."""
-
-    def seat_view(self, player: int, house_seed: str | None) -> SeatView:
-        return SeatView(player=player)
-
-    def may_know(self, player: int) -> list[int]:
-        """The seats whose cards this one is to be told now, its own included."""
-        return []
-
-    @property
-    def takes_wagers(self) -> bool:
-        """Whether a commitment comes with an ante and a Pair Plus."""
-        return False
-
-    def check_wager(self, player: int, ante: int, pair_plus: int) -> None:
-        """Raise BadInput unless this seat may wager so much."""
-        raise BadInput("This game takes no wagers.", "ante")
-
-    def situation(self, seat: SeatView) -> Situation:
-        """All that a seat that is to act has to go by."""
-        raise Conflict("This game has no decisions.")
 
     @abstractmethod
     def listing(self) -> Listing:
         """Its rows in the read models."""
 
-    def standings(self) -> tuple[()]:
-        return ()
-
     @abstractmethod
     def shuffles(self) -> Iterator[Sequence[Hands]]:
         """For each deck, the hands of each round that was dealt from it."""
-
-    def hands_in(self, round_number: int) -> Hands | None:
-        return None
 
     def lapses(self) -> Iterator[Lapse]:
         return iter(())

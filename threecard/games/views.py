@@ -107,6 +107,7 @@ class StoredGame(Struct, frozen=True, kw_only=True):
     void: Void | None
     head: str = ""  # The hash of event `seq`.
     format: int = FORMAT
+    rounds_played: int = 0  # However many of them `rounds` has.
     # The rest is null or empty in a dealt game.
     play: str | None = None
     phase: Phase | None = None

@@ -9,7 +9,7 @@ from threecard.cards.card import check_supply
 from threecard.cards.deck import STACKED_IS_NEVER_SHUFFLED
 from threecard.cards.showdown import best_seats, show_down
 from threecard.errors import BadInput, Conflict
-from threecard.games.commands import Abandon, Close, Command, Context, Expire, VoidGame
+from threecard.games.commands import Close, Command, Context, Expire, VoidGame
 from threecard.games.dealt.events import (
     CardDealt,
     DeckShuffled,
@@ -53,7 +53,7 @@ def respond(game: "DealtGame", command: Command, context: Context) -> Append:
         return Append(events, texts)
     if isinstance(command, Expire) and game.status != "open":
         return Append([])
-    if isinstance(command, Abandon | Close | Expire):
+    if isinstance(command, Close | Expire):
         return Append(game.make(GameAbandoned(game.waiting_for, context.seed)))
     raise Conflict("This game takes no moves. If it is a table of format 1, open another.")
 

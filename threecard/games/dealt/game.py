@@ -247,6 +247,7 @@ class DealtGame(Game):
             timeout=setup.timeout if isinstance(setup.timeout, int) else None,
             void=self.void,
             format=self.format,
+            rounds_played=played,
             head=self.head.hex() if type(self.head) is bytes else "",
         )
 

@@ -27,7 +27,6 @@ from threecard.ledger.records import EventRow, entry_of, format_time
 
 
 class TableGame(TableState):
-    hides_cards = has_brief_answers = True
     decode = staticmethod(events.decode)
 
     def make(self, move: Event) -> list[Event]:
@@ -68,22 +67,11 @@ class TableGame(TableState):
         return hand_message(self.origin, self.game_id, round_number, deal, player, cards)
 
     @property
-    def seats_taken(self) -> int:
-        return len(self.seats)
-
-    @property
     def house_commitment(self) -> str | None:
         if self.status != "open":
             return None
         seal = self.history[-self.sealed_rounds].seal if self.phase == "disclose" else None
         return seal.commitment if seal else self.commitments.get(HOUSE)
-
-    @property
-    def kept_commitments(self) -> list[str]:
-        """To every seed that the house must still keep."""
-        sealed = [each.seal.commitment for each in self.history if each.seal]
-        now = [self.commitments[HOUSE]] if HOUSE in self.commitments else []
-        return sealed + now if self.status == "open" else []
 
     def deadline(self, outages: Outages = ()) -> int | None:
         setup = self.setup
@@ -142,7 +130,7 @@ class TableGame(TableState):
         return Listing(
             games=[row],
             seats=[SeatRow(game_id, seat.player, self.name_of(seat)) for seat in self.seats],
-            plays=[PlayRow(game_id, setup.play, len(self.present), int(self.invite_only))],
+            plays=[PlayRow(game_id, setup.play, len(self.present), int(bool(setup.invite_only)))],
             results=[self._result_row(seat) for seat in self.seats if seat.rounds],
         )
 
@@ -166,11 +154,6 @@ class TableGame(TableState):
 
     def shuffles(self) -> Iterator[Sequence[Hands]]:
         return ([each.hands] for each in self.history if not each.seal)
-
-    def hands_in(self, round_number: int) -> Hands | None:
-        later = visibility.rounds_from(self, round_number)
-        is_known = later and later[0].number == round_number and not later[0].seal
-        return later[0].hands if is_known else None
 
     def hand_of(self, round_number: int, player: int) -> Sequence[str] | None:
         """Empty if the seat was not dealt in, and None while the log does not say."""

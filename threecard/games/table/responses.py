@@ -36,7 +36,7 @@ def respond(game: TableState, command: Command, context: Context) -> Append:
     if isinstance(command, commands.VoidGame):
         texts = void_texts(game.version + 1, command, context)
         move = events.GameVoided(*(text_hash(each.salt, each.text) for each in texts))
-    elif game.format < FORMAT:
+    elif game.format < FORMAT and game.status == "open":
         move = _end_older_table(game, command)
     elif isinstance(command, commands.Sit):
         name, salt = _free_name(game, command), _salt_of(command) or context.salts[0]
@@ -56,14 +56,10 @@ def respond(game: TableState, command: Command, context: Context) -> Append:
     return Append(made, texts)
 
 
-def _end_older_table(game: TableState, command: Command) -> Event | None:
-    if isinstance(command, commands.Expire) and game.status != "open":
-        return None
-    if game.status == "open" and not isinstance(
-        command, commands.Expire | commands.Close | commands.Abandon
-    ):
+def _end_older_table(game: TableState, command: Command) -> Event:
+    if not isinstance(command, commands.Expire | commands.Close):
         raise Conflict("This table was opened by an earlier release, and is ending. Open another.")
-    return _end_now(game)
+    return events.CloseRequested() if game.phase == "commit" else _abandonment(game)
 
 
 def _move_for(game: TableState, command: Command, context: Context) -> Event | None:
@@ -84,15 +80,12 @@ def _move_for(game: TableState, command: Command, context: Context) -> Event | N
             return events.RemovalRequested(command.player)
         case commands.ChangeRules():
             return events.RulesChanged(command.rules)
+    assert isinstance(command, commands.Expire)
     if game.status != "open":
         return None
     if game.phase == "disclose":
         return _disclosure(game, context)
-    return _when_due(game, command, context) if type(command) is commands.Expire else _end_now(game)
-
-
-def _end_now(game: TableState) -> Event:
-    return events.CloseRequested() if game.phase == "commit" else _abandonment(game)
+    return _when_due(game, command, context)
 
 
 def _abandonment(game: TableState) -> Event:

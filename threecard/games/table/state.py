@@ -12,7 +12,7 @@ from threecard.cards.rules import Rules
 from threecard.cards.shuffles import secret_shuffle
 from threecard.errors import Conflict
 from threecard.games.events import HOUSE, Event
-from threecard.games.game import Game, Hands, copy_of
+from threecard.games.game import Game, Hands, Miss, copy_of
 from threecard.games.read_models import unnamed
 from threecard.games.table.events import GameEnded, GameStarted
 from threecard.games.table.settings import PLAYS, check_settings
@@ -89,6 +89,7 @@ class TableState(Game):
     next_judge: Judge | None = None  # For rules that wait for the next round.
     rules_were_changed = False
     closing = paused = False
+    misses: tuple[Miss, ...] = ()  # Those that the table went on from.
     stopped_for = ""  # The reason in its PlayStopped.
     abandoned_round: ShowdownRound | None = None
     ending: GameEnded | None = None
@@ -110,7 +111,6 @@ class TableState(Game):
         self.setup, self.format, self.origin = setup, setup.format, origin
         self.play, self.judge = PLAYS[setup.play], judge_for(setup.rules)
         self.fresh = fresh_deck(setup.decks, setup.jokers)
-        self.invite_only = bool(setup.invite_only)
         self.due: Due | None = "commitment" if setup.table else "player"
         self.seats: list[SeatState] = []
         self.commitments: dict[int, str] = {}  # This round's, by player.
