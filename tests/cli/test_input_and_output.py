@@ -18,7 +18,7 @@ from threecard import BadInput, House, verify
 from threecard.cards.card import PLAIN_CARDS
 from threecard.cards.shuffles import secret_shuffle
 from threecard.cli.main import threecard
-from threecard.cli.parsing import refuse_repeats
+from threecard.cli.options import refuse_repeats
 
 COMMANDS = list(reference.contexts(threecard))
 

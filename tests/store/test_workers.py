@@ -37,7 +37,7 @@ def test_an_audit_uses_every_core_for_a_large_store_and_no_worker_for_a_small_on
         house.new_games(3000)
         alone = house.audit()
         assert (alone.ok, workers) == (True, [])
-        monkeypatch.setattr(auditing, "_GAMES_WORTH_WORKERS", 3000)
+        monkeypatch.setattr(auditing, "_EVENTS_WORTH_WORKERS", 20_000)
         monkeypatch.chdir("..")
         assert house.audit() == alone
         assert len(workers) == 2  # This process is the third.

@@ -1,6 +1,5 @@
 """The rows that a game has in the read models. The writer, the rebuild and the audit share them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -85,15 +84,6 @@ class Group(NamedTuple):
 Totals = dict[Group, list[int]]  # Wins, ties, losses and chips.
 
 
-class Standing(NamedTuple):
-    name: str
-    key: str | None
-    wins: int
-    ties: int
-    losses: int
-    chips: int
-
-
 def unnamed(player: int) -> str:
     return f"{UNNAMED}{player}"
 
@@ -114,32 +104,42 @@ def implied_results(rounds: int, wins: str) -> Iterator[ResultRow]:
 
 
 class Scores:
-    """What games add to the scoreboard's totals. Like results are counted, then added up once."""
+    """What games add to the scoreboard's totals. Like outcomes are counted, then added up once."""
 
     def __init__(self) -> None:
-        self._implied: Counter[tuple[str, int, str]] = Counter()
-        self._results: Counter[tuple[Any, ...]] = Counter()
+        self._outcomes: dict[tuple[Any, ...], int] = {}
 
     def add(self, listing: Listing, times: int = 1) -> None:
         """Count a game, or with -1 take it out again."""
         games, _, plays, results = listing
         if not games or (game := games[0]).status == "voided" or not game.rounds:
             return
-        if not (results or plays):
-            self._implied[game.deck, game.rounds, game.wins] += times
         kind = (plays[0].play, plays[0].invite_only) if plays else (NO_PLAY, 0)
-        for result in results:
-            self._results[game.deck, *kind, result[2:]] += times
+        seats = tuple([each[2:] for each in results]) if results or plays else None
+        outcome = game.deck, game.rounds, game.wins, kind, seats
+        self._outcomes[outcome] = self._outcomes.get(outcome, 0) + times
 
     def add_to(self, totals: Totals) -> Totals:
-        results = self._results.copy()
-        for (deck, rounds, wins), times in self._implied.items():
-            for result in implied_results(rounds, wins):
-                results[deck, NO_PLAY, 0, result[2:]] += times
-        for (deck, play, invite_only, result), times in results.items():
-            key, bot, *numbers, name, _, counted = result
-            if times and counted == TOGETHER:
-                group = Group(name, key, play, bot, int(deck not in SECRET_DECKS), invite_only)
-                sums = zip(totals.get(group, (0, 0, 0, 0)), numbers, strict=True)
-                totals[group] = [total + times * number for total, number in sums]
+        for outcome, times in self._outcomes.items():
+            for group, wins, ties, losses, chips in _shares(*outcome) if times else ():
+                total = totals.setdefault(group, [0, 0, 0, 0])
+                total[0] += times * wins
+                total[1] += times * ties
+                total[2] += times * losses
+                total[3] += times * chips
         return totals
+
+
+@lru_cache(maxsize=256)
+def _shares(
+    deck: str, rounds: int, wins: str, kind: tuple[str, int], seats: Sequence[Any] | None
+) -> list[tuple[Group, int, int, int, int]]:
+    """`seats` are the `ResultRow`s from `key` on, or None if they are implied."""
+    if seats is None:
+        seats = [each[2:] for each in implied_results(rounds, wins)]
+    (play, invite_only), chosen = kind, int(deck not in SECRET_DECKS)
+    return [
+        (Group(name, key, play, bot, chosen, invite_only), won, tied, lost, chips)
+        for key, bot, won, tied, lost, chips, name, _, counted in seats
+        if counted == TOGETHER
+    ]

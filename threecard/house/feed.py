@@ -12,9 +12,9 @@ from typing import NamedTuple
 from threecard.errors import CheckFailed, Conflict
 from threecard.ledger.feed import FeedEntry, FeedPlace
 from threecard.ledger.files import event_line, leaf_line
-from threecard.store import appends
-from threecard.store.appends import MOST_EVENTS, MOST_LEAVES, Span, StoredAppend
+from threecard.store import leaf_order
 from threecard.store.database import Database
+from threecard.store.leaf_order import MOST_EVENTS, MOST_LEAVES, Span, StoredAppend
 from threecard.store.log_reader import PAGE, RUN_AUDIT, LogReader
 
 _PAGE_BYTES, _PIECE_BYTES = 2**20, 2**17
@@ -70,7 +70,7 @@ def read_piece(database: Database, place: FeedPlace, sent: int) -> FeedPage:
 def _spans_at(log: LogReader, place: FeedPlace) -> list[Span]:
     start, previous = place
     first = max(start - 1, 0)
-    spans = appends.spans_from(log.transaction, first)
+    spans = leaf_order.spans_from(log.transaction, first)
     if any(span.leaf.leaf != number for number, span in enumerate(spans, first)):
         raise CheckFailed(f"The log's numbering is damaged. {RUN_AUDIT}")
     if not start:
@@ -88,7 +88,9 @@ def _entries(
     """As many as fit, and always the first."""
     if not spans:
         return []
-    stored = appends.read_appends(log.transaction, next(appends.in_batches(spans, most_events)))
+    stored = leaf_order.read_appends(
+        log.transaction, next(leaf_order.in_batches(spans, most_events))
+    )
     fitting = sum(total <= most_bytes for total in accumulate(map(_bytes_in, stored)))
     return list(map(_entry, stored[: fitting or 1]))
 

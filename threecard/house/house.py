@@ -113,20 +113,14 @@ class House:
         return self._move(game_id, Close())
 
     def _move(self, game_id: int, move: Command) -> StoredGame:
-        from threecard.house.tables.requests import MakeMove
-        from threecard.house.tables.transact import transact
+        from threecard.house.tables.transact import make_move
 
         self._require_store()
         if type(game_id) is not int or not 0 < game_id <= MAX_NUMBER:
             with self._database.reading() as log:
                 raise log.no_such_game(game_id)
         self._database.prepare_to_write()
-        request = MakeMove(game_id, move, clock.now())
-        [answer] = transact(self._database, self._open_tables, [request])
-        if isinstance(answer, Exception):
-            raise answer
-        assert answer.game
-        return answer.game.view()
+        return make_move(self._database, self._open_tables, game_id, move).view()
 
     def game(self, game_id: int) -> StoredGame:
         """A game rebuilt from its events, without the checks that `replay` makes."""

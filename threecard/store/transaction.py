@@ -95,8 +95,6 @@ class Transaction:
 
     def insert(self, table: TableClause, rows: Sequence[Row]) -> None:
         """Queue rows. They go to the database together, before the next statement or the commit."""
-        if rows and table.name == "seat_tokens":
-            rows = [(*row, None)[:4] for row in rows]
         if rows:
             self._inserts.setdefault(table, []).extend(rows)
 

@@ -20,6 +20,7 @@ from threecard.store.schema import events, leaves, scores
 from threecard.store.transaction import Transaction
 
 _GAMES_AT_ONCE = 2000
+_LISTINGS = (*schema.LISTINGS, *schema.CHANGED_LISTINGS)
 
 # Postgres plans these for every commit, and would plan max() twice over.
 _LAST_LEAF, _LAST_GAME = (
@@ -69,10 +70,10 @@ class Writer:
             self._add_leaves(changes.appends)
         transaction.insert(events, list(chain.from_iterable(changes.appends)))
         transaction.insert(schema.texts, changes.texts)
-        for table, rows in zip(schema.LISTINGS, changes.new_rows, strict=True):
-            transaction.insert(table, rows)
-        for table, rows in zip(schema.CHANGED_LISTINGS, changes.changed_rows, strict=True):
-            transaction.insert(table, rows)
+        listed = *changes.new_rows, *changes.changed_rows
+        for table, rows in zip(_LISTINGS, listed, strict=True):
+            if rows:
+                transaction.insert(table, rows)
         self._add_scores(changes.scores)
 
     def _add_leaves(self, appends: Sequence[Sequence[Row]]) -> None:
@@ -90,9 +91,14 @@ class Writer:
         self.last_game = max(self.last_game, max(ends)[0])
 
     def _add_scores(self, added: Scores) -> None:
-        totals = added.add_to({}).items()
-        self.transaction.insert(scores, [(*group, *sums) for group, sums in totals if any(sums)])
-        for name in {group.name for group, sums in totals if sum(sums[:3]) < 0}:
+        rows, lowered = [], set()
+        for group, (wins, ties, losses, chips) in added.add_to({}).items():
+            if wins or ties or losses or chips:
+                rows.append((*group, wins, ties, losses, chips))
+            if wins + ties + losses < 0:
+                lowered.add(group.name)
+        self.transaction.insert(scores, rows)
+        for name in lowered:
             self.transaction.run(_DELETE_EMPTY_SCORES, who=name)
 
     def adopt_origin(self, origin: str) -> None:
