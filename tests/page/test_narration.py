@@ -88,7 +88,10 @@ def agree(browser, site):
             told = page.call("narration/results.js", _TELL, games)
             for lines, by_the_page in zip(games, told, strict=True):
                 by_python = told_by_python(lines)
-                for part in ("events", "rounds", "outcome", "ending"):
+                for ours, theirs in zip(by_the_page["rounds"], by_python["rounds"], strict=True):
+                    for part, words in theirs.items():
+                        assert ours[part] == words
+                for part in ("events", "outcome", "ending"):
                     assert by_the_page[part] == by_python[part]
 
         yield check
@@ -101,7 +104,7 @@ def test_both_narrators_agree_on_each_recorded_game(agree, path):
 
 @pytest.mark.parametrize("format", [2, 3])
 @pytest.mark.parametrize("play", PLAYS)
-def test_both_narrators_agree_at_random_tables_and_while_their_rounds_are_sealed(
+def test_both_narrators_agree_at_random_tables_both_sealed_and_disclosed(
     agree, play, format
 ):
     tables = [random_table(play, number, format) for number in range(1, 9)]

@@ -100,8 +100,9 @@ class HandWords:
         if len(hand) > 3:
             yield f"{' '.join(three)} count"
         wilds = tuple(card for card in three if card == JOKER or CARDS[card].rank in rules.wild)
-        naturals = tuple(card for card in three if card not in wilds)
-        for wild, card in zip(wilds, _stand_ins(rules, naturals, len(wilds)), strict=True):
+        for wild, card in zip(wilds, _stand_ins(rules, three, wilds), strict=True):
+            if card == wild:
+                continue
             meant = card_name(card) if strength.category in _SUITED else _a_rank(CARDS[card].rank)
             yield f"{'a joker' if wild == JOKER else f'the wild {wild}'} stands for {meant}"
         if strength.category == Category.HIGH_CARD and not wilds:
@@ -144,12 +145,14 @@ class HandWords:
 
 
 @lru_cache(maxsize=4096)
-def _stand_ins(rules: Rules, naturals: tuple[str, ...], wilds: int) -> tuple[str, ...]:
+def _stand_ins(rules: Rules, three: tuple[str, ...], wilds: tuple[str, ...]) -> tuple[str, ...]:
     """Cards in place of the wild ones, with which the hand is as strong as the judge found it."""
     if not wilds:
         return ()
-    strength = judge_for(rules).strength((*naturals, *[JOKER] * wilds))
-    tame = judge_for(replace(rules, wild=()))
+    strength, tame = judge_for(rules).strength(three), judge_for(replace(rules, wild=()))
+    if JOKER not in three and len(set(three)) == 3 and tame.strength(three) == strength:
+        return wilds
+    naturals = [card for card in three if card not in wilds]
     others = (card for card in PLAIN_CARDS if card not in naturals)
-    choices = combinations(others, wilds)
-    return next(each for each in choices if tame.strength((*naturals, *each)) == strength)
+    choices = combinations(others, len(wilds))
+    return next(each for each in choices if tame.strength((*naturals, *each)) == strength)[::-1]

@@ -63,6 +63,7 @@ class Chapter(NamedTuple):
     reasons: Sequence[str] = ()
     standing: str = ""
     report: str = ""
+    afterwards: Sequence[Step] = ()
     rules: str = ""  # At a table whose rules were changed.
 
 
@@ -190,7 +191,9 @@ class Story:
         end = next((each for each in moments if each.type in ROUND_ENDS), None)
         if moments and game.deck == "table":
             title += f", {when((end or moments[-1]).at, self._zone)}"
-        steps = [self._step(moment) for moment in moments if self._matters(moment)]
+        told = list(filter(self._matters, moments))
+        later = [self._step(each) for each in told if end and each.seq > end.seq]
+        steps = list(map(self._step, told[: len(told) - len(later)]))
         if result is None:
             state = "in play" if game.status == "open" else "not played out"
             state = "the story stops here" if self._stops_at else state
@@ -209,6 +212,7 @@ class Story:
             list(account.reasons()),
             self._standing(result, account, wins),
             result.report,
+            later,
             f"{printable(result.rules.name)}: {self.ranking(result.rules)}" if result.rules else "",
         )
 
@@ -326,7 +330,7 @@ def say_story(
     with_reports |= game.play is None and game.planned_rounds == 1
     for chapter in story.chapters(only):
         say(
-            *_round_lines(game, chapter._replace(steps=[]) if with_steps else chapter, with_reports)
+            *_round_lines(game, chapter._replace(steps=[], afterwards=[]) if with_steps else chapter, with_reports)
         )
     ending = [*story.ending(), *_outcome(story)] if only is None else []
     if ending := ending or [story.headline()] * bool(game.void):
@@ -371,7 +375,7 @@ def _round_lines(game: StoredGame, chapter: Chapter, with_report: bool) -> Itera
         if with_report and chapter.report:
             yield from (chapter.report, "")
         yield from _aligned([(h.owner, " ".join(h.cards), h.words) for h in chapter.hands])
-        yield from _step_lines([*chapter.steps, *chapter.payouts])
+        yield from _step_lines([*chapter.steps, *chapter.payouts, *chapter.afterwards])
     for place, reason in enumerate(chapter.reasons):
         yield f"{'    ' if place else 'Why:'} {reason}"
     if chapter.standing:

@@ -1,11 +1,11 @@
-from random import Random
+from io import BytesIO
 
 import pytest
 from click.testing import CliRunner
 
-from tests.support.random_tables import RandomTable
+from tests.support.plays import MemoryTable, log_of
+from threecard import House
 from threecard.cli.main import threecard
-from threecard.house.tables.live_house import LiveHouse
 
 
 @pytest.fixture
@@ -21,46 +21,34 @@ def command():
 
 
 @pytest.fixture
-def live():
-    """The store that the commands use."""
-    with LiveHouse("threecard.db") as house:
-        house.upgrade()
-        yield house
+def store():
+    """Puts tables that were played in memory into the store that the commands use."""
+    with House("threecard.db") as house:
+
+        def keep(*tables):
+            house.import_log(BytesIO(log_of(*tables).export()))
+            return house
+
+        yield keep
 
 
 @pytest.fixture
-def table(live):
-    """Opens a table. Those whose names begin with a capital sign their moves."""
-
-    def open_table(*names, play="teen-patti", **settings):
-        opened = RandomTable(live, Random(1), play=play, players=len(names), **settings)
-        for name in names:
-            opened.join(name, signs=not name[0].islower())
-        return opened
-
-    return open_table
-
-
-@pytest.fixture
-def quarrel(table):
-    """Ann folds, round 2 is called off, cy is timed out in round 3, and the table is closed."""
-    at = table("Ann", "Bob", "cy", rounds=5)
+def quarrel(store):
+    """Ann folds; cy withholds a reveal, and is then timed out; and the table is closed."""
+    table = MemoryTable("teen-patti", "Ann", "Bob", "cy", rounds=5)
 
     def deal(*revealing):
-        for seat in (3, 2, 1):
-            at.commit(seat)
-        for seat in revealing:
-            at.reveal(seat)
+        for seat in reversed(table.seats):
+            seat.commit()
+        table.run(", ".join(f"{seat} reveal" for seat in revealing))
 
     deal(1, 2, 3)
-    at.act(1, "fold")
-    at.act(2, "bet")
-    at.act(3, "fold")
+    table.run("1 fold, 2 bet, 3 fold")
     deal(1, 2)
-    at.dawdle()
+    table.wait_out()
+    table.run("2 fold")
     deal(1, 2, 3)
-    at.dawdle()
-    at.act(1, "raise")
-    at.act(2, "fold")
-    at.house.close_table(at.view.game)
-    return at
+    table.wait_out()
+    table.run("1 raise, 2 fold")
+    table.end()
+    return store(table)

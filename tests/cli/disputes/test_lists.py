@@ -5,8 +5,9 @@ import json
 
 import pytest
 
+from tests.support.plays import MemoryTable
 from tests.support.sql import sql
-from threecard.house import clock, hands
+from threecard.house import hands
 
 
 def rows_of(done):
@@ -25,12 +26,15 @@ def test_hands_has_a_row_for_each_hand_with_what_became_of_it(command, quarrel):
         ("3", "Ann", "won", "20"),
         ("3", "Bob", "folded", "-10"),
         ("3", "cy", "timed out", "-10"),
+        ("2", "Ann", "won", "20"),
+        ("2", "Bob", "folded", "-10"),
+        ("2", "cy", "withheld", "-10"),
         ("1", "Ann", "folded", "-10"),
         ("1", "Bob", "won", "20"),
         ("1", "cy", "folded", "-10"),
     ]
     only = json.loads(command("hands", "--search", "CY", "--json").stdout)
-    assert [(hand["player"], hand["chips"]) for hand in only] == [("cy", -10)] * 2
+    assert [(hand["player"], hand["chips"]) for hand in only] == [("cy", -10)] * 3
     assert json.loads(command("hands", "--play", "brag", "--json").stdout) == []
 
 
@@ -43,21 +47,20 @@ def test_hands_come_in_pages_with_none_lost_or_repeated(house, monkeypatch):
         assert [(hand.game, hand.round) for hand in house.hands(**filters)] == due
 
 
-def test_a_hand_is_found_by_its_own_time_at_a_table_that_opened_earlier(table, monkeypatch):
-    start = 1769805000_000  # 2026-01-30 20:30 UTC
-    monkeypatch.setattr(clock, "now", lambda: start)
-    at = table("Ann", "Bob", play="showdown", rounds=2)
-    at.house.new_game()
-    for seconds in (0, 50):
-        monkeypatch.setattr(clock, "now", lambda now=start + 1000 * seconds: now)
-        for move in (at.commit, at.reveal):
-            move(1), move(2)
+def test_a_hand_is_found_by_its_own_time_at_a_table_that_opened_earlier(store):
+    table, other = (MemoryTable("brag", "Ann", "Bob", id=number) for number in (1, 2))
+    for each, script in ((other, "1 fold"), (table, "1 fold"), (table, "2 fold")):
+        each.deal()  # The tables opened at 08:00:00.
+        each.run(script)
+        each.now += 20_000
+    table.end()
+    house = store(table, other)
 
     def found(**times):
-        return [(hand.game, hand.round) for hand in at.house.hands(**times)][::2]
+        return [(hand.game, hand.round) for hand in house.hands(**times)][::2]
 
-    assert found(since="2026-01-30 20:30:30") == [(1, 2)]
-    assert found(until="2026-01-30 20:30:30") == [(2, 1), (1, 1)]
+    assert found(since="2027-01-15 08:00:10Z") == [(1, 2)]
+    assert found(until="2027-01-15 08:00:10Z") == [(2, 1), (1, 1)]
 
 
 @pytest.mark.parametrize("form", [[], ["--csv"], ["--json"]])
@@ -76,11 +79,19 @@ def test_a_near_name_is_suggested(command):
     assert done.stdout == "No game matches.\n" and 'Did you mean "Priya"?' in done.stderr
 
 
-def test_an_empty_table_is_listed_as_empty_with_its_play(command, table):
-    at = table("Ann", "Bob")
-    type(at)(at.house, at.random, play="brag", players=2)
+def test_a_sealed_hand_is_listed_without_its_cards(command, store):
+    table = MemoryTable("brag", "Ann", "Bob")
+    table.deal()
+    table.run("1 fold")
+    store(table)
+    rows = [(row["cards"], row["words"], row["outcome"]) for row in rows_of(command("hands", "--csv"))]
+    assert rows == [("", "sealed", "folded"), ("", "sealed", "won")]
+
+
+def test_an_empty_table_is_listed_as_empty_with_its_play(command, store):
+    store(MemoryTable("brag"))
     assert "no one (0 of 2 seats)" in command("games").stdout
-    empty, _ = rows_of(command("games", "--csv"))
+    [empty] = rows_of(command("games", "--csv"))
     assert ",".join(empty) == "game,started,status,rules,deck,players,rounds,winners,play"
     assert (empty["players"], empty["play"]) == ("0", "brag")
 

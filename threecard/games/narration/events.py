@@ -60,7 +60,7 @@ _HOUSES_CLAIMS = {
     *("RemovalRequested", "RulesChanged"),
 }
 _CLAIMS_ABOUT_CARDS = {"SideshowSettled", "HandShown", "RoundSettled"}  # Until those are disclosed.
-_OF_THE_WHOLE_GAME = {"GameStarted", "PlayStopped", "GameEnded", "GameVoided"}
+_OF_THE_WHOLE_GAME = {"GameStarted", "PlayStopped", "GameEnded", "GameAbandoned", "GameVoided"}
 # What a round's cards and result say already, or every round has.
 _ROUTINE = {
     *("SeedCommitted", "SeedRevealed", "RoundStarted", "DeckShuffled", "DeckStacked"),
@@ -258,10 +258,10 @@ def _in_words(game: StoredGame, kind: str, data: _Data, seats: Sequence[int] = (
             return f"The game ends: {results.reason_in_words(data['reason'])}."
         case "GameEnded":
             return f"The game ends, and goes to {name.listed(data['winners'])}."
-        case "GameAbandoned" if data["seed"] is None:
-            return f"The table is abandoned: {results.abandonment(game)}."
         case "GameAbandoned":
-            return f"The table is abandoned: {results.ending(game) or 'it gives no reason'}."
+            why = results.ending(game) or results.abandonment(game)
+            lost = ", and that it lost its seed" * (game.format == 1 and data["seed"] is None)
+            return f"The table is abandoned: {why}{lost}."
         case "GameVoided":
             return results.voiding(game.void.by, game.void.reason) if game.void else "Voided."
     return _SAYS[kind].format(name=who, player=player, round=data.get("round"))

@@ -269,7 +269,7 @@ def reason_in_words(reason: str) -> str:
 
 def abandonment(game: StoredGame) -> str:
     why = "the house says that it lost its seed" if game.format < 3 else _ENDINGS["abandoned"]
-    return why + ", and the unfinished round's stakes went back" * bool(game.starting_chips)
+    return why + ", and any stakes of the unfinished round went back" * bool(game.starting_chips)
 
 
 def _too_few(game: StoredGame, name: SeatNames) -> str:

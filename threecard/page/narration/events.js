@@ -97,7 +97,10 @@ function byItself({ type, data }, account) {
       "reason" in data
         ? `The game ends: ${reason(data)}.`
         : `The game ends, and goes to ${name.listed(data.winners)}.`,
-    GameAbandoned: () => `The table is abandoned: ${abandonment(account)}.`,
+    GameAbandoned: () => {
+      const lost = account.settings.format === 1 && !data.seed ? ", and that it lost its seed" : "";
+      return `The table is abandoned: ${abandonment(account)}${lost}.`;
+    },
     GameVoided: () => voidInWords(account.voided ?? (account.settings.format === 1 ? data : {})),
   };
   if (Object.hasOwn(CHANGES, type)) return changeInWords(account, player, { what: CHANGES[type] });

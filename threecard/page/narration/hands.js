@@ -85,7 +85,8 @@ export function described(hand, rules, play) {
   const three = counted.map(({ place }) => cards[place]);
   const isWild = (card) => card === JOKER || rules.wild.includes(rankOf(card));
   const wilds = counted.filter(({ place }) => isWild(cards[place]));
-  const standIns = wilds.map(({ place, card }) => {
+  const changed = wilds.filter(({ place, card }) => cards[place] !== card);
+  const standIns = changed.map(({ place, card }) => {
     const wild = cards[place] === JOKER ? "a joker" : `the wild ${cards[place]}`;
     const meant = category.endsWith("flush") ? cardInWords(card) : aRank(rankOf(card));
     return `${wild} stands for ${meant}`;

@@ -41,9 +41,11 @@ export function namer(names) {
   });
 }
 
-export const namesIn = ({ seats }) => namer(seats.map((it) => it.name ?? `Player ${it.player}`));
+/** `game` is a GameState or an account, as in the functions below. */
+export function namesIn(game) {
+  return namer((game.account ?? game).seats.map((it) => it.name ?? `Player ${it.player}`));
+}
 
-/** `game` is a GameState or an account. */
 export function actionInWords(game, { player, word, cost, blind, allIn, against }, own) {
   const [name, isOwn] = [namesIn(game), player === own];
   const [s, paid] = [isOwn ? "" : "s", figure(cost)];
@@ -244,11 +246,7 @@ export function standingInWords(state, own) {
 
 /** Why a game stopped before its last round, or nothing. */
 export function endingInWords(state) {
-  const [name, { reason, undisclosed, abandoned }] = [namesIn(state), state.ending];
-  if (undisclosed.length) {
-    const rounds = counted(undisclosed.length, "sealed round");
-    return `the house did not disclose ${rounds}, so the results are only its word`;
-  }
+  const [name, { reason, abandoned }] = [namesIn(state), state.ending];
   if (abandoned) return abandonment(state);
   if (reason !== "too-few") return reason && reason !== "rounds" ? ENDINGS.get(reason) : "";
   const seats = (test) => state.seats.filter(test).map((seat) => seat.player);
@@ -263,17 +261,20 @@ export function endingInWords(state) {
   return `${inFull(gone.filter(Boolean))}, so too few players remained`;
 }
 
-/** `game` is a GameState or an account. */
 export function abandonment(game) {
   const { settings, ending } = game;
-  if (settings.format === 1 && ending && !ending.seedLost) {
+  if (ending?.undisclosed.length) {
+    const rounds = counted(ending.undisclosed.length, "sealed round");
+    return `the house did not disclose ${rounds}, so the results are only its word`;
+  }
+  if (settings.format === 1 && ending) {
     const awaited =
       ending.step === "seat" ? "more players" : namesIn(game).listed(ending.waitingFor);
     return `the house says that it waited for ${awaited}`;
   }
   const why =
     settings.format < 3 ? "the house says that it lost its seed" : ENDINGS.get("abandoned");
-  return why + (settings.chips ? ", and the unfinished round's stakes went back" : "");
+  return why + (settings.chips ? ", and any stakes of the unfinished round went back" : "");
 }
 
 export function voidInWords({ by, reason }) {

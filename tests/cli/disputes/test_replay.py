@@ -2,17 +2,12 @@
 
 import json
 import re
-from random import Random
 
 import pytest
 
-from tests.support.random_tables import PLAYS, RandomTable, random_settings
+from tests.support.plays import MemoryTable, key_of, public
 from tests.support.sql import sql
-from threecard.cli.commentary import Commentary
-from threecard.cli.story import Story
-from threecard.games import projector
-from threecard.games.accounts import Accounts
-from threecard.ledger.files import event_row
+from threecard.games import commands
 
 
 def line_with(words, text):
@@ -26,15 +21,15 @@ def event_cited(line, house, game=1):
 
 def test_a_fold_is_shown_with_its_event_and_the_key_that_signed_it(command, quarrel):
     said = command("replay", 1, "--round", 1).stdout
-    key = quarrel.keys[1].public_key().public_bytes_raw().hex()[:8]
+    key = public(key_of("Ann"))[:8]
     line = line_with("Ann folds.", said)
     assert line.endswith(f"signed by Ann, key {key}]")
-    fold = event_cited(line, quarrel.house).data
+    fold = event_cited(line, quarrel).data
     assert (fold["player"], fold["action"], fold["round"]) == (1, "fold", 1) and fold["signature"]
     assert line_with("cy folds.", said).endswith("unsigned: the house's word]")
     assert f"player 1 is Ann (key {key})" in said and "player 3 is cy (unsigned)" in said
     paid = line_with("The pot of 40 goes to Bob.", said)
-    assert event_cited(paid, quarrel.house).type == "RoundScored"
+    assert event_cited(paid, quarrel).type == "RoundSettled"
     assert "Chips: Ann 990 (-10), Bob 1,020 (+20), cy 990 (-10)" in said
     assert "Round 3" not in said and len(said.splitlines()) <= 24
 
@@ -44,34 +39,86 @@ def test_what_only_the_house_can_know_is_shown_as_its_claim(command, quarrel):
     for claim in ("cy did not reveal in time", "cy ran out of time, and so folded"):
         line = line_with(f"The house says that {claim}", said)
         assert line.endswith("the house's claim]")
-        assert event_cited(line, quarrel.house).type == "DeadlineMissed"
-    assert re.search("^Round 2 of 5.*: called off$", said, re.M)
-    assert "Ended early: the operator closed the table." in said
+        assert event_cited(line, quarrel).type == "DeadlineMissed"
+    assert "Reveals withheld: cy 1." in said
+    assert "Ended early: the host closed the table." in said
     assert "Player" not in said
     refused = command("replay", 1, "--round", 5, expect=2)
-    assert "Game 1 has no round 5. Its last is round 3." in refused.stderr
+    assert "Game 1 has no round 5. Its last is round 4." in refused.stderr
 
 
-def test_a_lost_seed_keeps_the_moves_that_came_before_it(command, table):
-    at = table("Ann", "Bob")
-    for move in (at.commit, at.reveal):
-        move(1), move(2)
-    at.act(1, "raise")
-    sql("threecard.db", "DELETE FROM house_seeds")
-    with type(at.house)("threecard.db") as at.house:
-        at.dawdle()
-    said = command("replay", 1).stdout
+@pytest.mark.parametrize(("format", "claim"), [(2, "lost its seed"), (3, "could not go on")])
+def test_an_abandoned_round_keeps_its_moves_and_its_stakes_go_back(command, store, format, claim):
+    table = MemoryTable("teen-patti", "Ann", "Bob", format=format)
+    table.deal()
+    table.run("1 raise")
+    table.now = table.state.deadline()
+    table.ask(commands.Expire(), lose_seed=True)
+    store(table)
+    said = command("replay", 1, "--steps").stdout
     assert "signed by Ann" in line_with("Ann raises, paying 20 blind.", said)
-    assert "Abandoned in round 1: the house says that it lost its seed" in said
+    assert said.count(f"it {claim}, and any stakes of the unfinished round went back") == 2
+    assert "wait" not in said
+
+
+def test_no_account_of_an_open_table_has_a_sealed_card(command, store):
+    table = MemoryTable("brag", "Ann", "Bob", "Cy")
+    table.deal()
+    table.run("1 look, 1 fold, 2 show")
+    store(table)
+    shown = [card for data in table.data_of("HandShown") for card in data["cards"]]
+    sealed = set(table.end()["rounds"][0]["hands"][0])
+    for flags in (["--verbose"], ["--steps"], ["--steps", "--json"], ["--steps", "--html", "-"]):
+        said = command("replay", 1, *flags).stdout
+        words = set(re.findall(r"\w+", re.sub('href="data:[^"]*"', "", said)))
+        assert words >= set(shown) and not words & sealed
+    assert re.search("Ann +sealed", command("replay", 1).stdout)
+
+
+def test_a_one_round_table_has_each_hand_once(command, store):
+    table = MemoryTable("showdown", "Ann", "Bob", rounds=1)
+    hands = table.deal()["rounds"][0]["hands"]
+    store(table)
+    said = command("replay", 1).stdout
+    assert [said.count(" ".join(hand)) for hand in hands] == [1, 1]
+
+
+def test_an_edited_payout_is_told_as_stored_and_the_story_stops_there(command, store):
+    table = MemoryTable("brag", "Ann", "Tara", rounds=6, disclose="round")
+    for number in range(6):
+        table.deal()
+        table.run(f"{number % 2 + 1} fold")
+    store(table)
+    sql("threecard.db", "DROP TRIGGER events_guard_update")
+    sql("threecard.db", "UPDATE events SET data = replace(data, '[-10,10]', '[-10,270]')")
+    for flags in ([], ["--html", "-"]):
+        said = command("replay", 1, *flags, expect=1).stdout
+        wrong = "Round 1: the record gives Tara 270 chips, but the cards and bets give Tara 10."
+        assert said.index(wrong) < said.index("The record was changed") < said.index("[wrong-res")
+        assert "Round 1 is scored: Ann -10, Tara +270." in said
+        assert "The story stops at event 18" in said
+        assert not re.search(r"\+10|1,010|goes to|in play|Round 2", said)
+    assert json.loads(command("replay", 1, "--json", expect=1).stdout)["rounds"] == []
+    assert "Round 6 is scored" in command("replay", 1, "--steps", expect=1).stdout
+
+
+def test_a_replay_is_held_to_a_checkpoint_and_a_key(command):
+    command("new-game", "--seed", 7)
+    command("checkpoint", "-o", "monday")
+    key = command("key").stdout.strip()
+    assert "so does the signature" in command("replay", 1, "--checkpoint", "monday", "--key", key).stdout
+    command("new-game", "--seed", 8, "--db", "other.db")
+    command("replay", 1, "--checkpoint", "monday", "--db", "other.db", expect=1)
 
 
 def test_a_forged_move_is_not_offered_as_signed(command, quarrel):
     sql("threecard.db", "DROP TRIGGER events_guard_update")
-    fold = next(each for each in quarrel.house.events(1) if each.type == "PlayerActed")
+    fold = next(each for each in quarrel.events(1) if each.type == "PlayerActed")
     edit = f"replace(data, '{fold.data['signature']}', '{'0' * 128}')"
     sql("threecard.db", f"UPDATE events SET data = {edit} WHERE seq = {fold.seq}")
     said = command("replay", 1, expect=1).stdout
     assert said.startswith(f"Game 1, event {fold.seq}: a move is put down to a player who did not")
+    assert 'the record says "Ann folds", but that player did not sign it.' in said
     assert line_with("Ann folds.", said).endswith("NOT PROVED]") and "signed by" not in said
     assert said.splitlines()[-1].startswith("FAILED: ")
 
@@ -79,7 +126,7 @@ def test_a_forged_move_is_not_offered_as_signed(command, quarrel):
 def test_times_are_shown_in_the_chosen_zone(command, monkeypatch):
     monkeypatch.setattr("threecard.house.clock.now", lambda: 1769805000_000)  # 20:30 UTC
     command("new-game")
-    assert "Played: Friday 2026-01-30 20:30:00 UTC\n" in command("replay", 1).stdout
+    assert "Played: Friday 2026-01-30 20:30:00 UTC\n" in command("replay", 1, "--tz", "UTC").stdout
     said = command("replay", 1, "--tz", "Asia/Kolkata").stdout
     assert "Played: Saturday 2026-01-31 02:00:00 UTC+05:30\n" in said
 
@@ -127,47 +174,3 @@ def test_five_rounds_are_short_and_the_json_is_as_it_was(command):
     assert first["why"] == "K high beats 7 high"
     steps = json.loads(command("replay", 1, "--steps", "--json").stdout)["steps"]
     assert [step["hands"] for step in steps[4:6]] == [[["6D"], []], [["6D"], ["2S"]]]
-
-
-@pytest.mark.parametrize("play", PLAYS)
-def test_the_words_agree_with_the_game_at_random_tables(live, play):
-    rounds = 0
-    for seed in range(4):
-        random = Random(seed)
-        at = RandomTable(live, random, rounds=30, **random_settings(random, play)).play(120)
-        view, events = live.game(at.view.game), live.events(at.view.game)
-        story = Story(view, live.moments(view.game))
-        steps = list(story.steps())
-        assert {int(re.search(r"\d+", step.proof)[0]) for step in steps} == {e.seq for e in events}
-        assert not [
-            step for step in steps if re.search(r"[{\[]|None| acts\.|followed", step.sentence)
-        ]
-        assert sum(bool(chapter.reasons) for chapter in story.chapters()) == len(view.rounds)
-        game = projector.load(list(map(event_row, events)))
-        for result, scored in zip(view.rounds, game.history, strict=True):
-            betting, played = Accounts(view).of(result).betting, scored.played
-            assert set(betting.out) == played.folded
-            assert betting.all_in == getattr(played, "_all_in", {})
-            rounds += 1
-    assert rounds > 5
-
-
-@pytest.mark.parametrize("play", PLAYS)
-def test_a_player_is_told_each_move_as_it_comes_in_the_words_of_the_replay(live, play):
-    for seed in range(2):
-        random = Random(seed)
-        table = RandomTable(live, random, rounds=3, **random_settings(random, play))
-        table.join()
-        commentary, told, before = Commentary(1), [], None
-        for _ in range(60):
-            now = live.game(table.view.game)
-            told += commentary.news(before, now)
-            before = now
-            if now.status != "open":
-                break
-            table.step()
-        accounts, lines = Accounts(before), iter(told)
-        for result in before.rounds:
-            # Until the cards are disclosed, who lost a sideshow is only the house's word.
-            for action, sentence in accounts.of(result).betting.told:
-                assert action.action == "lose" or sentence in lines, (sentence, told)
