@@ -18,9 +18,24 @@ def latest_round(table):
 
 
 def test_a_side_pot_says_who_won_what_and_who_was_all_in():
-    table = MemoryTable("brag", "Ann", "Bob", "Cy", chips=60, luck=LUCK)
-    for script in ("1 fold, 2 fold", "2 fold, 3 fold", "3 fold, 1 fold"):
-        pass
+    table = MemoryTable("teen-patti", "Ann", "Bob", "Cy", chips=60, luck=6)
+    table.deal()
+    table.run("1 raise, 2 bet, 3 fold, 1 fold")
+    table.deal()
+    # Ann's last 10 make 30, and she can win 40 from each of the others, who stake 50.
+    game = table.run("2 bet, 3 bet, 1 bet, 2 bet, 3 bet, 1 bet, 2 bet, 3 bet, 2 bet, 3 show")
+    assert game["rounds"][0]["hands"] == [
+        ["AH", "10D", "AS"],
+        ["KC", "JD", "3S"],
+        ["8S", "9D", "2C"],
+    ]
+    payouts, reasons = latest_round(table)
+    assert payouts == ["The main pot of 110 goes to Ann.", "Side pot 1 of 20 goes to Bob."]
+    assert reasons == [
+        "at the show, Bob's king high beats Cy's 9 high",
+        "for the main pot, Ann's pair of aces beats Bob's king high",
+        "Ann was all in, and so could not win side pot 1",
+    ]
 
 
 def test_a_sideshow_is_the_houses_word_until_its_cards_are_disclosed():
@@ -72,10 +87,25 @@ def test_a_name_cannot_pass_for_another_seats_or_the_houses():
 @pytest.mark.parametrize(
     ("kind", "old", "new", "words"),
     [
-        ("RoundScored", "[-10,10]", "[-30,10]", "takes 30 chips from Ann, but the cards and bets take 10 from Ann"),
-        ("RoundScored", '"winners":[2]', '"winners":[1]', "gives the win to Ann, but the cards give it to Bob"),
+        (
+            "RoundScored",
+            "[-10,10]",
+            "[-30,10]",
+            "takes 30 chips from Ann, but the cards and bets take 10 from Ann",
+        ),
+        (
+            "RoundScored",
+            '"winners":[2]',
+            '"winners":[1]',
+            "gives the win to Ann, but the cards give it to Bob",
+        ),
         ("CardDealt", "4S", "JK", "deals Ann a joker, but the deck gives the 4 of spades"),
-        ("GameEnded", "[990,1010]", "[990,5000]", "leaves Bob with 5,000 chips, but the rounds leave 1,010"),
+        (
+            "GameEnded",
+            "[990,1010]",
+            "[990,5000]",
+            "leaves Bob with 5,000 chips, but the rounds leave 1,010",
+        ),
     ],
 )
 def test_a_stored_event_that_differs_is_told_with_names_and_chips(kind, old, new, words):

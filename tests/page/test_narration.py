@@ -104,9 +104,7 @@ def test_both_narrators_agree_on_each_recorded_game(agree, path):
 
 @pytest.mark.parametrize("format", [2, 3])
 @pytest.mark.parametrize("play", PLAYS)
-def test_both_narrators_agree_at_random_tables_both_sealed_and_disclosed(
-    agree, play, format
-):
+def test_both_narrators_agree_at_random_tables_both_sealed_and_disclosed(agree, play, format):
     tables = [random_table(play, number, format) for number in range(1, 9)]
     games = games_in(log_of(*tables).export())
     for lines in games[:]:

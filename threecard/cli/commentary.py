@@ -109,10 +109,3 @@ class Commentary:
             wins = (f"{story.name(seat)} {count:,}" for seat, count in enumerate(game.wins, 1))
             yield f"Rounds won: {', '.join(wins)}"
         yield story.headline()
-
-
-plain_news = None
-
-
-def name_of(game, seat):
-    return SeatNames(game.names)(seat)

@@ -52,7 +52,7 @@ def replay(
     from threecard.cli.story import say_story
 
     house = options.open_house()
-    replayed = house.replayed(game_id, **{k: v for k, v in anchors.items() if v})
+    replayed = house.replayed(game_id, **anchors)
     story, verdict = _story(replayed, only), replayed.verdict
     if html is not None:
         _write_page(house, game_id, verdict, story, html, only, steps)

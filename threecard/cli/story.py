@@ -330,7 +330,11 @@ def say_story(
     with_reports |= game.play is None and game.planned_rounds == 1
     for chapter in story.chapters(only):
         say(
-            *_round_lines(game, chapter._replace(steps=[], afterwards=[]) if with_steps else chapter, with_reports)
+            *_round_lines(
+                game,
+                chapter._replace(steps=[], afterwards=[]) if with_steps else chapter,
+                with_reports,
+            )
         )
     ending = [*story.ending(), *_outcome(story)] if only is None else []
     if ending := ending or [story.headline()] * bool(game.void):

@@ -48,18 +48,18 @@ def test_hands_come_in_pages_with_none_lost_or_repeated(house, monkeypatch):
 
 
 def test_a_hand_is_found_by_its_own_time_at_a_table_that_opened_earlier(store):
-    table, other = (MemoryTable("brag", "Ann", "Bob", id=number) for number in (1, 2))
+    other, table = (MemoryTable("brag", "Ann", "Bob", id=number) for number in (1, 2))
     for each, script in ((other, "1 fold"), (table, "1 fold"), (table, "2 fold")):
         each.deal()  # The tables opened at 08:00:00.
         each.run(script)
         each.now += 20_000
     table.end()
-    house = store(table, other)
+    house = store(other, table)
 
     def found(**times):
         return [(hand.game, hand.round) for hand in house.hands(**times)][::2]
 
-    assert found(since="2027-01-15 08:00:10Z") == [(1, 2)]
+    assert found(since="2027-01-15 08:00:10Z") == [(2, 2)]
     assert found(until="2027-01-15 08:00:10Z") == [(2, 1), (1, 1)]
 
 
@@ -84,7 +84,9 @@ def test_a_sealed_hand_is_listed_without_its_cards(command, store):
     table.deal()
     table.run("1 fold")
     store(table)
-    rows = [(row["cards"], row["words"], row["outcome"]) for row in rows_of(command("hands", "--csv"))]
+    rows = [
+        (row["cards"], row["words"], row["outcome"]) for row in rows_of(command("hands", "--csv"))
+    ]
     assert rows == [("", "sealed", "folded"), ("", "sealed", "won")]
 
 

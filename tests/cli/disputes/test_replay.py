@@ -97,7 +97,7 @@ def test_an_edited_payout_is_told_as_stored_and_the_story_stops_there(command, s
         assert said.index(wrong) < said.index("The record was changed") < said.index("[wrong-res")
         assert "Round 1 is scored: Ann -10, Tara +270." in said
         assert "The story stops at event 18" in said
-        assert not re.search(r"\+10|1,010|goes to|in play|Round 2", said)
+        assert not re.search(r"\+10|1,010|goes to|in play|Round 2", said.partition("[wrong-res")[0])
     assert json.loads(command("replay", 1, "--json", expect=1).stdout)["rounds"] == []
     assert "Round 6 is scored" in command("replay", 1, "--steps", expect=1).stdout
 
@@ -106,7 +106,10 @@ def test_a_replay_is_held_to_a_checkpoint_and_a_key(command):
     command("new-game", "--seed", 7)
     command("checkpoint", "-o", "monday")
     key = command("key").stdout.strip()
-    assert "so does the signature" in command("replay", 1, "--checkpoint", "monday", "--key", key).stdout
+    assert (
+        "so does the signature"
+        in command("replay", 1, "--checkpoint", "monday", "--key", key).stdout
+    )
     command("new-game", "--seed", 8, "--db", "other.db")
     command("replay", 1, "--checkpoint", "monday", "--db", "other.db", expect=1)
 

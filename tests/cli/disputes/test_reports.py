@@ -60,7 +60,9 @@ def test_an_audits_report_has_a_cross_for_what_fails_and_no_jargon(command):
     command("new-game", "--count", 2, "--players", "Ann,Bob")
     sql("threecard.db", "UPDATE games SET rounds = 2 WHERE game_id = 2")
     said = for_everyone(command("audit", "--html", "-", expect=1).stdout)
-    assert re.findall("✗\n(.*?): this fails", said) == ["The lists of games and scores agree with the games"]
+    assert re.findall("✗\n(.*?): this fails", said) == [
+        "The lists of games and scores agree with the games"
+    ]
     assert "✓\nEvery card, move and payout keeps to the rules" in said
     assert not re.search("(?i)leaf|leaves|read.model|merkle|hash", said)
 

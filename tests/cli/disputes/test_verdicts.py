@@ -1,6 +1,7 @@
 """Verdicts are short when all is well, and plain when it is not."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -9,27 +10,31 @@ from threecard.audit.verdict import Problem, finding
 from threecard.cli.verdicts import in_plain_words
 
 
-def test_a_pass_ends_in_three_lines_with_the_gravest_caveat(command, table):
-    table("Ann", "Bob")
+def test_a_verdicts_own_line_says_how_much_was_checked(command, monkeypatch):
     command("new-game")
-    command("void", 2, "--by", "Floor", "--reason", "Misdeal")
-    unanchored = command("audit").stdout
-    command("receipt", 2, "-o", "receipt")
-    command("export", "-o", "export")
-    said = {
-        unanchored: "No checkpoint was used",
-        command("audit").stdout: "proves nothing against whoever holds",
-        command("replay", 2).stdout: "checks one game against itself",
-        command("verify", "receipt").stdout: "anyone could have made this receipt",
-        command("verify", "export", "--checkpoint", "receipt").stdout: "signature was not checked",
-    }
-    for text, caveat in said.items():
-        ending = text[text.index("OK: ") :].splitlines()
-        assert len(ending) <= 3 and caveat in "".join(ending)
-        assert "That checkpoint" not in text  # No list of checks has named one.
-    assert "as it stood then" in command("verify", "receipt", "--key", command("key").stdout).stdout
-    verbose = command("audit", "--verbose").stdout
-    assert "  7. guards" in verbose and verbose.count("Note: ") == 2
+    command("receipt", 1, "-o", "receipt")
+    key = command("key").stdout.strip()
+    assert command("audit").stdout == "OK: 1 game, 10 events. Every check holds.\n"
+    assert command("replay", 1).stdout.endswith("\nOK: game 1. Every check holds.\n")
+    assert "  7. guards" in command("audit", "--verbose").stdout
+
+    monkeypatch.setenv("THREECARD_KEY", "another-machine/key.pem")
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path("another-machine").resolve()))
+    for asked in (["audit"], ["replay", 1], ["replay", 1, "--html", "-"]):
+        said = command(*asked).stdout
+        assert re.search("OK.*Only the play was checked", said) and "Every check holds" not in said
+    assert "signing key is not on the machine" in said
+    assert "\nUNVERIFIED: game 1 " in command("verify", "receipt", expect=2).stdout
+    assert "so does the signature" in command("verify", "receipt", "--key", key).stdout
+
+
+def test_a_deleted_void_is_a_missing_event(command):
+    command("new-game")
+    command("void", 1, "--by", "Floor", "--reason", "Misdeal")
+    sql("threecard.db", "DROP TRIGGER events_guard_delete")
+    sql("threecard.db", "DELETE FROM events WHERE seq = 11")
+    for asked in (["audit"], ["replay", 1]):
+        assert re.match("Game 1, event 11: .* missing", command(*asked, expect=1).stdout)
 
 
 def test_a_failure_leads_with_what_was_done_to_the_game(command):
@@ -39,7 +44,11 @@ def test_a_failure_leads_with_what_was_done_to_the_game(command):
     sql("threecard.db", "UPDATE events SET data = replace(data, '[2]', '[1]') WHERE game_id = 1")
     lines = command("audit", expect=1).stdout.splitlines()
     assert lines[0] == "Game 1, event 9: a result does not follow from the cards."
-    assert not re.search(r"\[\d", lines[2])
+    assert lines[1:3] == [
+        "Round 1: the record gives the win to Player 1, but the cards give it to Player 2.",
+        "The record was changed after it was written. "
+        "From that event on, this game cannot be relied on.",
+    ]
     assert lines[-2:] == [
         "... and 2 more. --verbose lists more of them.",
         "FAILED: 10 findings in 8 games, 80 events.",

@@ -1,1 +1,0 @@
-from threecard.games.narration.events import Moment as Moment
