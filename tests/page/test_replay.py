@@ -1,18 +1,16 @@
 """The replay of honest and of damaged games."""
 
 import re
-from random import Random
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import Visitor, spoken
 from tests.support.forger import honest_log
-from tests.support.random_tables import RandomTable
+from tests.support.plays import PlayTable
 from tests.support.shared_servers import shared_server
 from tests.support.tables import OPERATOR, answer
 from tests.support.tampering import Tampered
-from threecard.house.tables.live_house import LiveHouse
 
 
 def new_game(site, **settings):
@@ -93,6 +91,13 @@ def test_a_link_opens_a_long_game_at_the_event_that_it_names(site, visit):
     reader.type("Go to round", 299)
     reader.sees_round(game, 299)
 
+    reader.page.get_by_role("slider").focus()
+    field = reader.page.get_by_label("Go to round")
+    field.clear()
+    field.press_sequentially("350")
+    reader.is_warned("This game has rounds 1 to 300.")
+    reader.sees_round(game, 299)
+
 
 @pytest.mark.parametrize("view", ["replay", "table"])
 def test_a_slow_check_shows_its_progress_and_then_the_game(site, visit, view):
@@ -108,9 +113,8 @@ def test_wilds_the_three_that_count_and_tied_names_are_in_words(site, visit):
     deck = [card for lap in zip(*map(str.split, hands), strict=True) for card in lap]
     game = new_game(site, players=["Ann", "Bob", "Cy"], deck=deck, hand_size=4, jokers=2)
     words = visit(f"replay/{game['game']}").region("This round")
-    expect(words).to_contain_text("Ann and Bob tie for the round")
-    counts = "counts a joker, the 9 of spades and the 9 of hearts; a joker stands for the 9 of"
-    expect(words).to_contain_text(f"Ann: three 9s ({counts}")
+    expect(words).to_contain_text("Ann and Bob share the round.")
+    expect(words).to_contain_text("Ann: three 9s; JK 9S 9H count; a joker stands for a 9")
 
 
 def test_a_round_against_the_dealer_is_told_wager_by_wager(site, visit):
@@ -118,40 +122,46 @@ def test_a_round_against_the_dealer_is_told_wager_by_wager(site, visit):
     game = new_game(site, play="three-card-poker", players=["Ann"], deck=deck)
     wagers = {step["action"]: step["cost"] for step in game["rounds"][0]["actions"]}
     words = visit(f"replay/{game['game']}").region("This round")
-    expect(words).to_contain_text("The dealer has less than queen high, and does not qualify")
+    expect(words).to_contain_text("the dealer has jack high, and needs queen high to qualify")
     ante = wagers["ante"]
-    expect(words).to_contain_text(f"Ann: the ante wins {ante}, the play is returned")
-    expect(words).to_contain_text(f"the bonus pays {5 * ante}")
+    expect(words).to_contain_text(f": the ante wins {ante}, the play is returned")
+    expect(words).to_contain_text(f"the bonus wins {5 * ante}")
 
 
-def test_a_pot_game_shows_its_moves_its_payout_and_who_did_not_sign(site, visit):
-    with LiveHouse(site.db, key_file=site.key_env["THREECARD_KEY"]) as house:
-        table = RandomTable(house, Random(1), play="brag", players=2, rounds=1, boot=10)
-        table.join("Ann")
-        table.join("Bob", signs=False)
-        for move in (table.commit, table.reveal):
-            move(1)
-            move(2)
-        table.act(1, "raise")
-        raised = table.view.seq
-        table.look(2)
-        table.act(2, "fold")
-    reader = visit(f"replay/{table.view.game}")
-    moves = [
-        "Ann pays the boot (10 chips)",
-        "Bob pays the boot (10 chips)",
-        "Ann raises (20 chips)",
-    ]
+def test_a_pot_game_shows_its_moves_and_its_hands_once_they_are_disclosed(site, visit):
+    table = PlayTable(site.http, "brag", "Ann", "bob", rounds=2, boot=10)
+    table.deal()
+    raised = table.run("1 raise")["seq"]
+    settled = table.run("2 look, 2 fold")["seq"] - 1
+    reader = visit(f"replay/{table.id}")
+    moves = ["Ann pays the boot of 10.", "bob pays the boot of 10.", "Ann raises, paying 20 blind."]
     listed = reader.page.get_by_role("list", name="Moves").get_by_role("listitem")
-    expect(listed).to_have_text([*moves, "Bob looks at the cards", "Bob folds"])
-    reader.sees("The pot of 40 chips goes to Ann")
+    expect(listed).to_have_text([*moves, "bob looks at the cards.", "bob folds."])
+    reader.sees("The pot of 40 goes to Ann.")
+    expect(reader.page.get_by_role("list", name="Hands")).to_have_text("Ann: sealedbob: sealed")
+    assert reader.hands() == [[], []]
     expect(reader.seat(2)).to_contain_text("unsigned")
     expect(reader.seat(1)).not_to_contain_text("unsigned")
-    reader.has_checks(*["passed"] * 8)
 
+    table.host("close")
+    reader = visit(f"replay/{table.id}/{settled}")
+    expect(reader.page.locator(".seat .card")).to_have_count(6)
+    assert reader.hands() == [list(map(spoken, it)) for it in table.game()["rounds"][0]["hands"]]
+    reader.has_checks(*["passed"] * 8)
     reader.page.get_by_role("slider").fill(str(raised))
     expect(listed).to_have_text(moves)
-    expect(reader.region("The outcome")).to_contain_text("Ann wins the game")
+    expect(reader.region("The outcome")).to_contain_text("Ann wins the game, 10 chips ahead")
+    reader.is_accessible()
+
+
+def test_nothing_of_a_crowded_round_is_hidden_on_a_phone(browser, site):
+    game = new_game(site, play="teen-patti", players=7, seed=1)
+    reader = Visitor(browser, site.url, viewport={"width": 360, "height": 640})
+    reader.go(f"replay/{game['game']}").sees("Player 7 pays the boot")
+    assert reader.page.locator(".account").evaluate("(it) => it.scrollHeight <= it.clientHeight")
+    assert reader.fits_the_screen()
+    reader.is_accessible()
+    reader.context.close()
 
 
 def test_a_long_void_arrives_live_and_leaves_the_table_in_view(site, visit):
@@ -215,7 +225,7 @@ def test_a_tampered_game_is_marked_at_its_first_bad_event(forgery, visit, statem
     server, store = forgery
     store.forge(statement)
     reader = visit("replay/1", url=server.url)
-    reader.is_warned(f"This game is damaged.Event {seq}")
+    reader.is_warned(re.compile(f"^This game is damaged.*Event {seq}"))
     reader.has_checks(*checks)
     marked = reader.page.get_by_role("button", name="First bad event")
     expect(marked.locator(".seq")).to_have_text(str(seq))
@@ -230,7 +240,7 @@ def test_a_deleted_event_is_a_gap_and_no_other_is_blamed(forgery, visit, game, s
     server, store = forgery
     store.forge(("DELETE FROM events WHERE game_id = ? AND seq = ?", game, seq))
     reader = visit(f"replay/{game}", url=server.url)
-    reader.is_warned(f"This game is damaged.Event {seq} is missing")
+    reader.is_warned(re.compile(f"^This game is damaged.*Event {seq} is missing"))
     expect(reader.page.locator(".events .bad")).to_have_text(
         f"{seq}Missing from the log✗ The gap is here"
     )
@@ -240,12 +250,8 @@ def test_a_deleted_event_is_a_gap_and_no_other_is_blamed(forgery, visit, game, s
 @pytest.mark.parametrize(
     ("seq", "data", "words"),
     [
-        (23, {"card": "AS"}, 'Event 23: the card is "AS", but the deck gives "4C".'),
-        (
-            16,
-            {"winners": [1]},
-            "Event 16: it gives the win to player 1, but it belongs to player 2.",
-        ),
+        (23, {"card": "AS"}, "the ace of spades, but the deck gives the 4 of clubs."),
+        (16, {"winners": [1]}, "Round 1: the record gives the win to Ann, but the cards give it"),
     ],
 )
 def test_a_forgery_is_caught_even_if_the_server_vouches_for_it(forgery, visit, seq, data, words):
@@ -322,4 +328,4 @@ def test_rules_are_spelled_out_whatever_their_name(visit, site):
         site, rules={"name": "basic", "categories": ["flush", "high card"], "wild": [7]}
     )
     rules = visit(f"replay/{game['game']}").region("Rules")
-    expect(rules).to_contain_text("flush > high card · wild: 7")
+    expect(rules).to_contain_text("flush > high card; wild: 7")

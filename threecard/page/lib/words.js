@@ -1,7 +1,5 @@
 // Small pieces of English.
 
-const USUAL_RANKS = "2 3 4 5 6 7 8 9 10 J Q K A";
-
 export const PLAY_NAMES = {
   "teen-patti": "Teen Patti",
   brag: "Brag",
@@ -88,30 +86,6 @@ export function settingsInWords(settings) {
     chips > 0 && `${counted(chips, "chip")} each`,
     boot > 0 && `boot ${figure(boot)}`,
     settings.pot_limit > 0 && `pot limit ${figure(settings.pot_limit)}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
-
-export function aceLowInWords({ ranks, ace_low_straight: place }) {
-  const which = place === "second" ? "second highest" : place;
-  return `${ranks.at(-1)}-${ranks[0]}-${ranks[1]} is the ${which} straight`;
-}
-
-/** Any rules may bear any name, even a preset's, so what they say is shown too. */
-export function rulesInWords(rules) {
-  const { categories, ranks, ace_low_straight: aceLow, top_triple: topTriple, wild } = rules ?? {};
-  const lists = [categories, ranks, wild, [aceLow, topTriple ?? ""]];
-  const isText = (list) => Array.isArray(list) && list.every((each) => typeof each === "string");
-  if (!lists.every(isText)) return "";
-  return [
-    rules.lowest_wins === true
-      ? `lowest wins: ${categories.toReversed().join(" > ")}`
-      : categories.join(" > "),
-    ranks.join(" ") !== USUAL_RANKS && `ranks, lowest first: ${ranks.join(" ")}`,
-    aceLow !== "none" && aceLowInWords(rules),
-    topTriple && `three ${topTriple}s are the highest three of a kind`,
-    wild.length > 0 && `wild: ${wild.join(" ")}`,
   ]
     .filter(Boolean)
     .join(" · ");

@@ -16,6 +16,7 @@ import { Receipt } from "../proof/receipt.js";
 import { recollections } from "./warning.js";
 
 const ASK_AGAIN_AFTER = 3000;
+const UNRELIABLE = "From there on, the game cannot be relied on.";
 
 export async function showReplay(page, signal, id, place) {
   const title = element("div", { class: "title" });
@@ -103,13 +104,14 @@ async function eventsOf(id) {
 
 /** The most telling of what is wrong, if anything is. */
 function warning(damage, { refusal }, theirs) {
-  const [lead, detail] =
-    [
-      ["This game is damaged.", damage?.detail],
-      ["The house will not sign for this game.", refusal],
-      ["The game is sound, but is listed wrongly.", staleListing(theirs)],
-    ].find(([, words]) => words) ?? [];
-  return lead && [element("strong", {}, lead), element("p", {}, detail)];
+  const say = (lead, ...lines) => [
+    element("strong", {}, lead),
+    lines.map((it) => it && element("p", {}, it)),
+  ];
+  if (damage) return say("This game is damaged.", damage.plain, damage.detail, UNRELIABLE);
+  if (refusal) return say("The house will not sign for this game.", refusal);
+  const stale = staleListing(theirs);
+  return stale && say("The game is sound, but is listed wrongly.", stale);
 }
 
 /** Browsers limit how often the address may change, and a slider is quick. */
