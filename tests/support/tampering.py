@@ -4,6 +4,7 @@ import os
 import sqlite3
 from contextlib import contextmanager
 from io import BytesIO
+from tempfile import TemporaryDirectory
 
 import psycopg
 
@@ -20,15 +21,16 @@ TABLES = (
     "event_texts",
     "game_plays",
     "seat_results",
-    "key_standings",
 )
 
 
 class Tampered:
     def __init__(self, db, key_file, log=None):
+        """`log` is put there by another machine, so `house` begins with no memory of it."""
         self.db, self.house = db, House(db, key_file=key_file)
         if log:
-            assert self.house.import_log(BytesIO(log.export())).ok
+            with TemporaryDirectory() as folder, House(db, key_file=f"{folder}/key") as other:
+                assert other.import_log(BytesIO(log.export())).ok
         if is_postgres(db):
             self._connection = psycopg.connect(db, autocommit=True)
             self.sql("SET synchronous_commit = off")

@@ -1,4 +1,4 @@
-"""A house that forges games of format 2, and makes every hash and checkpoint again."""
+"""A house that forges tables, and makes every hash and checkpoint again."""
 
 from contextlib import closing, suppress
 from copy import deepcopy
@@ -14,7 +14,10 @@ from tests.support.forger import Key, places
 from tests.support.plays import MemoryTable, dealt, hand_message, log_of
 from tests.support.signed_forgeries import (
     FORGERIES,
+    a_false_hand_shown,
+    at,
     cut_after,
+    evening,
     hash_of,
     honest,
     seq_of,
@@ -24,7 +27,8 @@ from tests.support.signed_forgeries import (
 from tests.support.sql import is_postgres
 from tests.support.tables import shuffled
 from tests.support.tampering import Tampered
-from threecard import CheckFailed, verify
+from threecard import CheckFailed, stats, verify
+from threecard.games import commands
 
 P = 2**255 - 19
 Q = 0x7A03AC9277FDC74EC6CC392CFA53202A0F67100D760B3CBA4FD84D3D706A17C7
@@ -69,8 +73,8 @@ def test_no_part_of_a_signed_move_can_be_changed_or_left_out():
             forged = [data | {key: it} for key in data for it in other_values(data[key])]
             forged.append({key: data[key] for key in data.keys() - {"seen", "signature"}})
             for event.data in forged:
-                [(problem, _, at)] = places(verify(cut.receipt(game)))
-                assert at == seq and problem in ("forged-move", "illegal-event"), event
+                [(problem, _, found)] = places(verify(cut.receipt(game)))
+                assert found == seq and problem in ("forged-move", "illegal-event"), event
                 tried += 1
     assert tried > 150
 
@@ -84,8 +88,8 @@ def test_no_signed_move_can_be_dropped_repeated_or_put_after_the_next():
         repeated.insert_after(1, seq, event.type, **event.data)
         swapped.swap(1, seq, following)
         for log in (dropped, repeated, swapped):
-            _, _, at = places(verify(log.export()))[0]
-            assert seq <= at <= following + 1, event
+            _, _, found = places(verify(log.export()))[0]
+            assert seq <= found <= following + 1, event
 
 
 @pytest.mark.parametrize("elsewhere", [{"game": 2}, {"origin": "threecard/" + "3" * 32}, "Eve"])
@@ -108,6 +112,77 @@ def test_a_forgery_is_found_at_its_event_in_a_store_an_export_and_a_receipt(stor
         verify(log.receipt(1), key=log.key.verifier),
     ):
         assert places(verdict) == [(problem, 1, seq)]
+
+
+def test_the_evening_that_is_forged_is_sound_and_has_every_new_event():
+    log = evening(honest(2))
+    verdict = verify(log.export(), checkpoint=log.checkpoint(), key=log.key.verifier)
+    assert verdict.ok and verdict.caveats == []
+    new = "ChipsBought PlayerReturned PlayerSatOut HandShown RoundSettled PlayStopped RulesChanged"
+    hosts = "TablePaused TableResumed RemovalRequested PlayerRemoved"
+    assert {*new.split(), *hosts.split()} <= {event.type for event in log.of(1)}
+
+
+@pytest.mark.parametrize("forge", FORGERIES[: FORGERIES.index(a_false_hand_shown)])
+def test_what_was_a_forgery_in_format_2_is_one_in_format_3(forge):
+    log = honest(2, format=3)
+    problem, seq = forge(log)
+    assert places(verify(log.export())) == [(problem, 1, seq)]
+
+
+def test_a_verdict_counts_sealed_rounds_undisclosed_tables_and_withheld_reveals(store):
+    tables = [MemoryTable("brag", "Ann", "Bob", "Cy", id=id) for id in (1, 2, 3)]
+    for table in tables:
+        table.run("1 commit, 2 commit, 3 commit, 1 reveal, 2 reveal, 3 leave, 1 fold")
+        table.deal(*table.seats[:2])
+        table.run("2 fold")
+    tables[1].ask(commands.Close())
+    while tables[1].game()["status"] == "open":
+        tables[1].now += 2 * 86_400_000
+        tables[1].ask(commands.Expire(), lose_seed=True)
+    tables[2].end()
+    log = log_of(*tables)
+    store.rewrite(log).house.rebuild()
+    for verdict in (store.audit(), store.audit(jobs=2), verify(log.export())):
+        assert verdict.ok and (verdict.sealed_rounds, verdict.undisclosed_tables) == (2, 1)
+        assert verdict.withheld_reveals == {1: 1, 2: 1, 3: 1}
+    for counts in (store.house.stats(), stats(log.export())):
+        assert (counts.undisclosed_tables, counts.withheld_reveals) == (1, {1: 1, 2: 1, 3: 1})
+        assert [(each.player, each.withheld) for each in counts.lapses] == [("Cy", 3)]
+    for verdict in (store.house.replay(1), verify(log.receipt(1), key=log.key.verifier)):
+        said = " ".join(verdict.caveats)
+        assert "Sealed until play ends: 2 rounds" in said and "reveals: 1 in game 1." in said
+
+
+def test_a_signed_hand_is_held_against_the_one_shown_while_its_round_is_sealed():
+    log = honest(1)
+    seq = at(log, "HandShown")
+    shown = log.event(1, seq).data["cards"]
+    deal = hash_of(log, seq_of(log, "RoundStarted"))
+
+    def checked(player, cards):
+        signature = log.key.private.sign(hand_message(log.origin, 1, 1, deal, player, cards)).hex()
+        line = {"game": 1, "round": 1, "player": player, "cards": cards, "signature": signature}
+        return verify(log.receipt(1, [line]), key=log.key.verifier).findings
+
+    assert checked(1, shown) == checked(2, ["AS", "AD", "AH"]) == []
+    [found] = checked(1, ["AS", "AD", "AH"])
+    assert found.problem == "wrong-hand" and "that Ann held AS AD AH" in found.plain
+
+
+def test_a_mispaid_pot_is_told_with_its_round_name_and_chips():
+    log = honest(1)
+    seq = at(log, "RoundSettled")
+    log.change(1, seq, gains=[*log.event(1, seq).data["gains"][:1], 95, -100])
+    [found] = verify(log.receipt(1), key=log.key.verifier).findings
+    assert found.plain.startswith("Round 1: the record gives Bob 95 chips, but")
+
+
+def test_a_void_that_was_deleted_is_a_missing_event(store):
+    last = len(honest().of(1))
+    gone = f"DELETE FROM events WHERE game_id = 1 AND seq = {last}"
+    for more in ([], [gone.replace("events", "leaves")]):
+        assert places(store.forge(gone, *more).house.replay(1)) == [("game-incomplete", 1, last)]
 
 
 def test_a_look_that_was_refused_cannot_be_logged_after_its_seat_has_bet_blind():
@@ -178,20 +253,20 @@ ROWS = {
     "event_texts": "game_id = 1 AND seq = 3",
     "game_plays": "game_id = 1",
     "seat_results": "game_id = 1 AND player = 1",
-    "key_standings": "name = 'Ann'",
+    "scores": "name = 'Ann'",
 }
 EDITS = {
     "event_texts": ["text = 'Eve'", "text = ''", "field = 'by'", "seq = 9", "seq = 0"],
     "game_plays": ["play = 'brag'", "seated = 9", "invite_only = 1"],
     "seat_results": ["key = ''", "bot = 1", "wins = 9", "ties = 9", "losses = 9", "chips = 9"],
-    "key_standings": ["name = 'Eve'", "key = ''", "wins = 9", "losses = 9", "chips = 9999"],
+    "scores": ["name = 'Eve'", "key = ''", "wins = 9", "losses = 9", "chips = 9999"],
 }
 ANY_VALUE = ["x'ff00'", "1.5", "-9223372036854775807", "CAST(x'ff' AS TEXT)", "char(27, 0)"]
 
 
 def edits(store, table):
     changes = list(EDITS[table])
-    if table != "key_standings":
+    if table != "scores":
         changes += ["game_id = 77", "game_id = 0"]
     if not is_postgres(store.db):
         columns = store.sql(
