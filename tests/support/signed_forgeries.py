@@ -326,11 +326,7 @@ def rules_changed_in_mid_round(log):
     seq = at(log, "RoundSettled")
     first, second, third = log.event(1, seq).data["gains"]
     [winner] = log.event(1, seq).data["winners"]
-    pot = max(first, third) - min(first, third)
-    gains = (
-        [first - pot, second, third + pot] if winner == 1 else [first + pot, second, third - pot]
-    )
-    log.change(1, seq, winners=[4 - winner], gains=gains)
+    log.change(1, seq, winners=[4 - winner], gains=[third, second, first])
     muflis = next(it.data for it in _evening() if it.type == "RulesChanged")
     show = seq_of(log, "PlayerActed", action="show")
     log.insert_after(1, show - 1, "RulesChanged", **muflis)

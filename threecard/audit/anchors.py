@@ -23,8 +23,8 @@ from threecard.text import counted, excerpt, listed
 MIRRORED = "the mirror's checkpoint"
 _REMEMBERED = "the log that this machine remembers"
 _NO_CHECKPOINT = (
-    "A game rewritten into another legal one would not show. To rule that out, pass a checkpoint "
-    "or a receipt that you kept as --checkpoint."
+    "No checkpoint was used, so a wholesale rewrite of the log would not show. To rule that out, "
+    "pass a checkpoint or a receipt that you kept as --checkpoint."
 )
 _NO_KEY = "The signature was not checked. Pass the signer's verifier key as --key."
 _MAYBE_RESTORED = (

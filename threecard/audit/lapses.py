@@ -13,6 +13,7 @@ from threecard.cards.card import fresh_deck
 from threecard.cards.odds import every_hand, sampled_hands
 from threecard.cards.ranking import Strength, judge_for
 from threecard.cards.rules import Rules
+from threecard.games.game import Lapse
 from threecard.games.table.game import TableGame
 from threecard.games.views import Seated
 
@@ -66,13 +67,13 @@ class _Thrown:
     beaten: float = 0.0
     surprise: float = 0.0  # Fisher's statistic.
 
-    def add(self, game: TableGame, hand: Sequence[str] | None) -> None:
+    def add(self, game: TableGame, lapse: Lapse) -> None:
         self.times += 1
-        if hand is None:
+        if lapse.hand is None:
             return
-        setup = game.setup
-        ours = judge_for(setup.rules).strength(hand)
-        counts = _strengths(setup.rules, setup.decks, setup.jokers, setup.hand_size)
+        setup, rules = game.setup, lapse.rules or game.setup.rules
+        ours = judge_for(rules).strength(lapse.hand)
+        counts = _strengths(rules, setup.decks, setup.jokers, setup.hand_size)
         total, weaker = counts.total(), sum(n for other, n in counts.items() if other < ours)
         self.hands += 1
         self.beaten += (weaker + counts[ours] / 2) / total
@@ -105,7 +106,8 @@ class LapseCount:
         self._records: dict[str | tuple[int, int], _Record] = {}
 
     def add(self, game: TableGame, seats: Sequence[Seated]) -> None:
-        for kind, player, hand in game.lapses():
+        for lapse in game.lapses():
+            kind, player = lapse.kind, lapse.player
             name, key = seats[player - 1].name, seats[player - 1].key
             fresh = _Record(name, key, None if key else player)
             record = self._records.setdefault(key or (game.game_id, player), fresh)
@@ -116,7 +118,7 @@ class LapseCount:
             elif kind == "withheld":
                 record.withheld += 1
             else:
-                (record.timeouts if kind == "timeout" else record.leavings).add(game, hand)
+                (record.timeouts if kind == "timeout" else record.leavings).add(game, lapse)
 
     def summary(self, false_alarm_rate: float) -> list[Lapses]:
         """The suspicious first, and then those with most."""

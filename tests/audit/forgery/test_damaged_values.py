@@ -71,6 +71,8 @@ def assert_found(store, statement):
 def test_a_value_of_any_storage_class_in_any_column_of_sqlite_is_found(shared_sqlite, table, row):
     for (column,) in shared_sqlite.sql("SELECT name FROM pragma_table_info(?)", table):
         for value in SQLITE_VALUES:
+            if (column, value) == ("key", "''"):
+                continue  # That is what it holds.
             if (table, column) not in ROW_ADDRESSES or value.lstrip("-").isdigit():
                 assert_found(shared_sqlite, f"UPDATE {table} SET {column} = {value} WHERE {row}")
 

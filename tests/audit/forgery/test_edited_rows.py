@@ -190,7 +190,7 @@ def test_a_damaged_tree_node_is_found(store, change, words):
         ("UPDATE scores SET ties = 1 WHERE name = 'Zoë'", None),
         ("UPDATE scores SET losses = 0 WHERE name = '李'", None),
         ("DELETE FROM scores WHERE name = '李'", None),
-        ("INSERT INTO scores VALUES ('Bob', 2, 0, 0)", None),
+        ("INSERT INTO scores VALUES ('Bob', '', 'none', 0, 0, 0, 2, 0, 0, 0)", None),
     ],
 )
 def test_a_damaged_read_model_is_found_and_can_be_rebuilt(store, change, game):
