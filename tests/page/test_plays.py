@@ -110,9 +110,7 @@ def test_a_sideshow_shows_the_two_hands_to_those_two_alone(site, visit):
     table.act("Cy", "look")
     table.act("Bob", "sideshow")
 
-    expect(ann.page.locator(".status")).to_have_text(
-        re.compile("Bob .*you for a sideshow.* Your turn.")
-    )
+    ann.sees("Bob pays 20 to ask you for a sideshow. Your turn.")
     expect(ann.choices).to_have_text(["Refuse", "Accept"])
     expect(ann.page.get_by_role("timer")).to_contain_text("Then you refuse")
     ann.choose("Accept")
@@ -167,13 +165,9 @@ def house_seed(site, table):
 def rig_the_deal(site, table, visitor, is_wanted):
     """Plant the seed that gives the lone player and the dealer the hands that are wanted."""
     house = house_seed(site, table)
-    for seed in map(commitment, map(str, count())):
-        deck = shuffled(house, seed)
-        if is_wanted(deck[0:6:2], deck[1:6:2]):
-            place = f"threecard/table/{table.id}/seed/{table.game()['round']}/{commitment(seed)}"
-            return visitor.page.evaluate(
-                "(it) => localStorage.setItem(...it)", [place, f'"{seed}"']
-            )
+    decks = ((seed, shuffled(house, seed)) for seed in map(commitment, map(str, count())))
+    seed = next(seed for seed, deck in decks if is_wanted(deck[0:6:2], deck[1:6:2]))
+    visitor.remember(f"table/{table.id}/seed/{table.game()['round']}/{commitment(seed)}", seed)
 
 
 def kind_of(hand):

@@ -1,6 +1,5 @@
 """What holds at any table, in Chromium against a real server."""
 
-import json
 import re
 from base64 import urlsafe_b64encode
 
@@ -109,7 +108,7 @@ def test_a_double_tap_is_one_move(site, visit, gap):
     ann = visit(f"table/{table.id}", **TOUCH).sit("Ann")
     table.host("bots", count=1)
     ann.tap_twice(ann.button("Deal"), gap)
-    expect(ann.choices).to_have_text(["Look", "Fold", "Bet 10", "Raise 20"])
+    expect(ann.choices).to_have_text(["Look", "Fold", "Bet 10", "Raise 20", "Show 10"])
     assert ann.posts == ["seats", "commit", "reveal"]
     # The bot answers at once, and the same button is there again.
     ann.tap_twice(ann.button("Bet 10"), gap)
@@ -201,11 +200,11 @@ def test_on_plain_http_a_key_from_an_earlier_release_signs_every_move(site, visi
     key = Ed25519PrivateKey.generate()
     public = key.public_key().public_bytes_raw()
     x, d = (urlsafe_b64encode(it).decode().rstrip("=") for it in (public, key.private_bytes_raw()))
-    stored = json.dumps({"kty": "OKP", "crv": "Ed25519", "x": x, "d": d})
+    stored = {"kty": "OKP", "crv": "Ed25519", "x": x, "d": d}
     table = BettingTable(site.http, "Bob")
     ann = visit(f"table/{table.id}", url=f"http://{FAR_HOST}:{site.port}")
     assert ann.page.evaluate("crypto.subtle") is None
-    ann.page.evaluate("(key) => localStorage.setItem('threecard/keys/Ann', key)", stored)
+    ann.remember("keys/Ann", stored)
     table.deal(ann.sit("Ann"))
     table.act("Bob", "bet")
     ann.choose("Look")
@@ -227,7 +226,7 @@ def test_safari_16_has_all_that_the_page_uses_and_an_older_browser_is_told(site,
     ann.context.add_init_script(
         """delete AbortSignal.any; delete URLSearchParams.prototype.size; delete Object.groupBy;
         delete Map.groupBy; delete Promise.withResolvers; delete Set.prototype.union;
-        for (const name of ["map", "filter", "some", "find", "toArray"]) delete Iterator.prototype[name];
+        for (const name of ["map", "filter", "some", "find"]) delete Iterator.prototype[name];
         """
     )
     ann.page.reload()

@@ -1,6 +1,5 @@
 """Someone at the web page, in a browser context of their own."""
 
-import re
 from contextlib import contextmanager
 from hashlib import sha256
 
@@ -10,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.forger import canonical
 from tests.support.tables import eventually
 
-PATIENCE = 30_000
+PATIENCE = 10_000
 # Chromium is told that this name is loopback. It still treats it as plain HTTP from afar.
 FAR_HOST = "cards.test"
 PHONE = {"width": 360, "height": 640}
@@ -117,10 +116,19 @@ class Visitor:
         expect(self.page.locator(".seat:has(.you) .name")).to_have_text(name)
         return self
 
+    def remember(self, key, value):
+        """Put something in the page's memory, as another tab would."""
+        self.page.evaluate(
+            """([key, value]) => {
+                localStorage.setItem(`threecard/${key}`, JSON.stringify(value));
+                dispatchEvent(new Event("storage"));
+            }""",
+            [key, value],
+        )
+
     def host(self, table):
         """Go to a table that a test opened, as if this browser had."""
-        place = f"threecard/table/{table.id}/host-token"
-        self.page.evaluate("(it) => localStorage.setItem(...it)", [place, f'"{table.host_token}"'])
+        self.remember(f"table/{table.id}/host-token", table.host_token)
         return self.go(f"table/{table.id}")
 
     def confirm(self, name):
@@ -173,9 +181,7 @@ class Visitor:
     def sees_round(self, game, number):
         """The felt shows this round of the API's `game`."""
         result = game["rounds"][number - 1]
-        expect(self.page.locator(".caption .round")).to_contain_text(
-            re.compile(rf"Round {number}\b")
-        )
+        expect(self.page.locator(".caption .round")).to_contain_text(f"Round {number} of")
         expect(self.page.locator(".caption .why")).not_to_be_empty()
         expect(self.page.locator(".caption .pot")).to_have_count(0)
         expect(self.page.locator(".seat .back")).to_have_count(0)

@@ -70,8 +70,10 @@ export class Pacer {
     }
     const endsRound = type === (state.settings.disclose === "end" ? "RoundSettled" : "RoundScored");
     if (!endsRound && type !== "RoundCalledOff") return 0;
-    // The latest result stays until the next deal in any case. A game of one round ends with it.
-    const isLatest = data.round === state.shown.number;
-    return isLatest && (!state.ending || data.round === 1) ? 0 : atChosenPace(A_RESULT);
+    if (state.ending) return state.round > 1 ? atChosenPace(A_RESULT) : 0;
+    // A seat that the table waits for has the latest result before it until it is dealt in again.
+    const seat = state.seat(own);
+    const isAwaited = seat && !seat.gone && seat.canPay && !seat.sittingOut;
+    return isAwaited && data.round === state.shown.number ? 0 : atChosenPace(A_RESULT);
   }
 }
