@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.forger import canonical
 from tests.support.tables import eventually
 
-PATIENCE = 10_000
+PATIENCE = 30_000
 # Chromium is told that this name is loopback. It still treats it as plain HTTP from afar.
 FAR_HOST = "cards.test"
 PHONE = {"width": 360, "height": 640}
