@@ -64,7 +64,7 @@ def test_an_evening_of_teen_patti(server, client, terminal):
         ann.type("pack\n")
         ann.shows("Why: no one but Bob")
         assert "Ann 995" in ann.shows("1,005")
-        assert client.game(table).seats[0].state == "sitting-out"
+        eventually(lambda: client.game(table).seats[0].state == "sitting-out")
         ann.type("back\n")
         ann.shows("Your turn")
         ann.type("\x04")

@@ -81,7 +81,7 @@ def test_the_pages_link_names_the_table_and_its_invitation(server, join):
     link = f"{server.url}/#/table/{opened['game']}?invitation={opened['invitation']}"
     guest = join(link, "--name", "Ann")
     path = f"/api/games/{opened['game']}"
-    eventually(lambda: server.http.get(path).json()["names"] == ["Ann"])
+    eventually(lambda: server.http.get(path, headers=OPERATOR).json()["names"] == ["Ann"])
     answer(server.http.post(f"{path}/close", headers=OPERATOR))
     assert "closed the table" in finished(guest)
 

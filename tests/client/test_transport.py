@@ -183,14 +183,14 @@ def test_a_token_travels_beside_a_proxy_s_password(user, authorization):
 
 
 def test_a_table_is_found_behind_a_page_of_newer_ones(server):
-    anns = Table(server.http, "Ann", players=7, rounds=4)
+    anns = Table(server.http, players=7, rounds=4)
     newer = [Table(server.http, players=7, rounds=5).id for _ in range(21)]
     with Client(server.url) as client:
         bob = Player(client, "Bob")
         bob.sit(players=7, rounds=4)
         listed = [game.game for game in client.all_games(status="open", limit=4)]
     assert bob.game_id == anns.id
-    assert listed[:22] == [*reversed(newer), anns.id]
+    assert {*newer, anns.id} <= set(listed) and len(listed) == len(set(listed))
 
 
 def test_a_link_leads_to_no_other_place_and_not_in_a_circle(server):

@@ -39,7 +39,8 @@ class JoinedTable:
         if receipt == "-":
             raise BadInput("The receipt is rewritten after each move, so --receipt needs a file.")
         _require_writable(Path(receipt or "receipt.jsonl"))
-        self._url, self._as_json, self._policy = client.url, as_json, policy
+        self._as_json, self._policy = as_json, policy
+        self._url = "LINK" if client.transport.has_link else client.url  # A link is a secret.
         self._named_path = Path(receipt) if receipt else None
         self._screen = Screen(sys.stderr if as_json else sys.stdout)
         self._folder = _usable_folder()

@@ -94,16 +94,16 @@ class Client:
     def all_games(self, **filters: str | int) -> Iterator[GameSummary]:
         """As `games`, but page after page, for as long as they are wanted."""
         query: Mapping[str, Any] | None = filters
-        oldest = None
+        listed: set[int] = set()
         while query is not None:
             content, query = self.transport.get("/games", query)
             page = self.transport.decode(list[GameSummary], content)
-            if not page:
-                return
-            if oldest is not None and page[-1].game >= oldest:
+            # Open tables are in the order of their players, so one may move to a later page.
+            new = [each for each in page if each.game not in listed]
+            if query is not None and not new:
                 raise Unavailable(f"The pages of games at {self.url} go round in a circle.")
-            oldest = page[-1].game
-            yield from page
+            listed.update(each.game for each in new)
+            yield from new
 
     def events(self, game_id: int, *, after: int = 0) -> list[EventLine]:
         path = f"/games/{game_id}/events"
