@@ -78,6 +78,7 @@ class _Table:
             host.leave(self.id, seat.token)
         elif race == "deadline":
             self.server.skip(_TIMEOUT)
+            time.sleep(client.luck.uniform(0, 0.4))  # The house may or may not have noticed.
         elif race == "rules" and self.opened.boot:
             host.change_rules(self.id, token, client.luck.choice(["muflis", "teen-patti"]))
         elif race == "pause":

@@ -294,7 +294,7 @@ def test_a_told_hand_is_held_to_the_one_shown_long_before_the_deck_is_disclosed(
     said, player = accusation(house, "Bob")
     verdict = verify(player.disputed, key=house.verifier)
     assert "wrong cards" in said and [each.problem for each in verdict.findings] == ["wrong-hand"]
-    assert (verdict.game.status, verdict.game.sealed) == ("open", 1)
+    assert b"HandShown" in player.disputed and b"DeckShuffled" not in player.disputed
 
 
 def test_one_who_left_a_sealed_table_learns_of_wrong_cards_on_coming_back(server, client):
@@ -394,9 +394,10 @@ def test_failed_moves_are_only_a_doubt_after_an_outage_or_over_a_limit(
 
 
 def test_a_house_that_refuses_a_move_and_then_does_nothing_is_caught(server, client, monkeypatch):
-    monkeypatch.setattr("threecard.client.seat._OVERDUE_SECONDS", -119.5)
-    house = dropping(server, client, "reveal", refusal(409, "No."), 10**6, 0)
-    assert "refuses your legal reveal" in accusation(house, "Bob", "Cy")[0]
+    monkeypatch.setattr("threecard.client.seat._OVERDUE_SECONDS", -118)
+    table = dealers_table(client, timeout=120)
+    house = DropsMoves(server, table, "reveal", refusal(409, "No."), 10**6, 0)
+    assert "refuses your legal reveal" in accusation(house)[0]
 
 
 def test_a_house_that_falls_silent_leaves_a_receipt_with_every_commitment(server, client):
@@ -479,6 +480,7 @@ def test_a_move_that_is_late_is_a_doubt_and_the_game_goes_on(server, client, fak
     def dawdle(seen):
         if seen.round == 1:
             server.skip(120)
+            eventually(lambda: client.game(player.game_id).rounds)
         return "play"
 
     player = Player(client, "Ann", decide=dawdle)
@@ -494,6 +496,7 @@ def test_a_player_whose_own_reveals_keep_coming_late_stops_playing(server, clien
         def reveal(self, request):
             if request.body["round"] % 2:
                 server.skip(30)
+                eventually(lambda: request.body["round"] in client.game(table).called_off)
             return self.honestly(request)
 
     table = client.open_table(play="three-card-poker", rounds=50, deal_timeout=30).game

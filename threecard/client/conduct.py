@@ -74,12 +74,6 @@ class Attempt:
     def is_accepted(self) -> bool:
         return self.answer is not None and self.answer.outcome == "accepted"
 
-    def is_missing_from(self, version: int, is_fresh: bool) -> bool:
-        """Whether it was accepted, and yet a log that is surely later lacks it."""
-        if self.answer is None or not self.is_accepted or self.is_logged:
-            return False
-        return is_fresh or version >= self.answer.seq > self.move.seq
-
     @property
     def was_stonewalled(self) -> bool:
         tries = self.rebuffs
@@ -108,6 +102,11 @@ class Conduct:
         self._turn_began = 0
         self._is_undisclosed = False
 
+    @property
+    def awaits_echo(self) -> bool:
+        """Whether a move was accepted, and the news of it has yet to come."""
+        return self.latest is not None and self.latest.is_accepted and not self.latest.is_logged
+
     def note_sent(self, move: MoveSent, when: Instant | None) -> None:
         if not (self.latest and self.latest.move == move):
             self.latest = self._by_signature[move.body["signature"]] = Attempt(move, when)
@@ -128,12 +127,8 @@ class Conduct:
         """`asked` is when this log was polled for. One from the stream may be of any age."""
         first_new = self._rows_read + 1
         self._read(rows)
-        attempt = self.latest
-        if attempt and attempt.is_missing_from(game.version, is_fresh=asked is not None):
-            raise CheckFailed(
-                f"The server ignored your {attempt.word} in round {attempt.move.body['round']}: "
-                "it accepted the move, and then signed a log without it."
-            )
+        if self.awaits_echo:
+            self._require_on_its_way(game.version, is_fresh=asked is not None)
         for miss in game.misses[self._misses_read :]:
             if self._seat in miss.players:
                 is_seen = (miss.round, miss.phase, miss.turn) == self._turn
@@ -182,6 +177,15 @@ class Conduct:
                 if row.type == "SeedCommitted" and data["player"] == self._seat:
                     self._require_own(data["round"], data["commitment"])
         self._rows_read = len(rows)
+
+    def _require_on_its_way(self, version: int, is_fresh: bool) -> None:
+        attempt = self.latest
+        assert attempt and attempt.answer
+        if is_fresh or version >= attempt.answer.seq > attempt.move.seq:
+            raise CheckFailed(
+                f"The server ignored your {attempt.word} in round {attempt.move.body['round']}: "
+                "it accepted the move, and then signed a log without it."
+            )
 
     def _require_own(self, number: int, commitment: str) -> None:
         if number not in self.seeds or commitment != commitment_to(self.seeds[number]):

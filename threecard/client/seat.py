@@ -166,6 +166,7 @@ class Seat:
         self._wake.set()
 
     def play(self, chooser: Chooser) -> Iterator[StoredGame]:
+        self._quiet_since = time.monotonic()
         try:
             self._poll()
             while True:
@@ -190,9 +191,7 @@ class Seat:
     def _play_until_news(self, chooser: Chooser, table: StoredGame) -> None:
         updates: list[Update] = []
         while not updates:
-            attempt = self.conduct.latest
-            is_on_its_way = attempt and attempt.is_accepted and not attempt.is_logged
-            if not is_on_its_way and (move := self._next_move(chooser, table)):
+            if not self.conduct.awaits_echo and (move := self._next_move(chooser, table)):
                 if not self._send(move):
                     return self._poll()
                 self._poll_at = time.monotonic() + _ECHO_SECONDS
@@ -223,23 +222,23 @@ class Seat:
     def _poll_instead_of(self, news: News) -> None:
         if news.is_over:
             time.sleep(_RETRY_SECONDS)  # A stream that keeps breaking must not cause a storm.
-        version = self.receipts.game.version
-        self._poll()
         if not news.has_brought_any:
             self._is_buffered = not self._is_buffered
+        self._poll()
+
+    def _require_progress(self) -> None:
         game = self.receipts.game
-        if game.version == version and time.monotonic() > self._quiet_since + _longest_silence(
-            game
-        ):
-            attempt = self._unfinished()
-            if attempt and attempt.was_refused_unduly:
-                said = attempt.what_was_said
-                raise CheckFailed(f"The server refuses your legal {attempt.word}. {said}")
-            sealed = f" It has yet to disclose {counted(game.sealed_rounds, 'round')}."
-            raise Unavailable(
-                "The table is past its deadline, and the server has not acted."
-                + (sealed if game.sealed_rounds else "")
-            )
+        if game.status != "open" or time.monotonic() < self._quiet_since + _longest_silence(game):
+            return
+        attempt = self._unfinished()
+        if attempt and attempt.was_refused_unduly:
+            said = attempt.what_was_said
+            raise CheckFailed(f"The server refuses your legal {attempt.word}. {said}")
+        sealed = f" It has yet to disclose {counted(game.sealed_rounds, 'round')}."
+        raise Unavailable(
+            "The table is past its deadline, and the server has not acted."
+            + (sealed if game.sealed_rounds else "")
+        )
 
     def _fetch(self) -> Update:
         receipts = self.receipts
@@ -264,6 +263,7 @@ class Seat:
             self.conduct.judge_failure(self.receipts.game.version)
         else:
             self.conduct.drop_latest()
+        self._require_progress()
 
     def _take(self, update: Update, asked: Instant | None) -> None:
         receipts, conduct = self.receipts, self.conduct
@@ -284,7 +284,7 @@ class Seat:
             conduct.doubts.append(alarm)
             if self._wish != LEAVE:
                 self._wish, self._distrusts_deals = SIT_OUT, True
-        if update.events or asked:
+        if (update.events or asked) and not conduct.awaits_echo:
             self._poll_at = time.monotonic() + _POLL_SECONDS
         if update.events or game.paused:
             self._quiet_since = time.monotonic()
