@@ -1,5 +1,6 @@
 """verify.html as one file with no server, and the way to it from the page."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -10,8 +11,10 @@ from tests.support import signed_forgeries
 from tests.support.browsing import Visitor
 from tests.support.commands import run
 from tests.support.forger import Key, as_file, honest_log, lines_of
+from tests.support.plays import MemoryTable, log_of
 from tests.support.tables import OPERATOR, answer
 from tests.support.witness import Cosigner
+from threecard.games import commands
 
 LOG = honest_log()
 
@@ -32,13 +35,19 @@ def stranger(browser, one_file):
     assert visitor.mishaps == []
 
 
-def verdict(page, receipt, key=""):
-    page.locator("input[type=file]").set_input_files([])
-    page.get_by_role("textbox", name="key", exact=True).fill(key)
-    file = {"name": "receipt.jsonl", "mimeType": "text/plain", "buffer": receipt}
-    page.locator("input[type=file]").set_input_files(file)
+def file_of(content, name="receipt.jsonl"):
+    return {"name": name, "mimeType": "text/plain", "buffer": content}
+
+
+def said_of(page, *files):
+    page.locator("input[type=file]").set_input_files(files)
     expect(page.get_by_role("status").locator(".lead")).to_be_visible()
     return page.get_by_role("status").inner_text()
+
+
+def verdict(page, receipt, key=""):
+    page.get_by_role("textbox", name="key", exact=True).fill(key)
+    return said_of(page, file_of(receipt))
 
 
 def test_a_receipt_gets_a_verdict_and_a_replay_offline(stranger):
@@ -46,13 +55,14 @@ def test_a_receipt_gets_a_verdict_and_a_replay_offline(stranger):
     assert said.startswith("OK: game 3") and "signed by the key that you gave" in said
     expect(stranger.region("The outcome")).to_contain_text("Player 2 wins the game")
     assert stranger.hands()[0] == ["6 of diamonds", "7 of hearts", "3 of spades"]
+    stranger.is_accessible()
     stranger.press("First")
     assert stranger.hands() == [[], []]
 
 
-def test_without_a_key_no_signature_is_claimed_until_one_is_given(stranger):
+def test_without_a_key_a_receipt_is_unverified_until_one_is_given(stranger):
     said = verdict(stranger.page, LOG.receipt(1))
-    assert said.startswith("OK, but the house's signature was not checked")
+    assert said.startswith("UNVERIFIED: game 1") and "anyone could have made" in said
     signature = stranger.page.locator(".checks li", has_text="The house's signature")
     expect(signature.locator("em")).to_have_text("not run")
     stranger.type("key", LOG.key.verifier)
@@ -62,7 +72,7 @@ def test_without_a_key_no_signature_is_claimed_until_one_is_given(stranger):
 @pytest.mark.parametrize(
     ("receipt", "key", "words"),
     [
-        (LOG.receipt(3).replace(b'"6D"', b'"AS"'), "", 'Event 3: the card is "AS"'),
+        (LOG.receipt(3).replace(b'"6D"', b'"AS"'), "", 'In detail: Event 3: the card is "AS"'),
         (LOG.receipt(4).replace("Zoë".encode(), b"<b>"), "", "Event 2: it has been changed"),
         (LOG.receipt(3), Key(LOG.origin, b"another").verifier, "not signed by this key"),
         (LOG.receipt(3), Key("threecard/" + "f" * 32).verifier, "another log"),
@@ -70,6 +80,9 @@ def test_without_a_key_no_signature_is_claimed_until_one_is_given(stranger):
         (LOG.receipt(3).rpartition(b'{"proof"')[0], "", "cut short"),
         (LOG.export(), "", "an export of a whole log"),
         (b"", "", "The file is empty"),
+        (b"<!doctype html><p>Hello", "", "a web page that carries no receipt"),
+        (b'<a href="data:application/jsonl;base64,e30">', "", "receipt in this page is damaged"),
+        (b'{"format": "threecard-evidence", "log": "a.jsonl"}', "", "evidence holds no receipt"),
         (b"\x89PNG\r\n", "", "not a receipt"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -77,6 +90,71 @@ def test_without_a_key_no_signature_is_claimed_until_one_is_given(stranger):
 def test_what_cannot_pass_fails_and_says_why(stranger, receipt, key, words):
     said = verdict(stranger.page, receipt, key)
     assert said.startswith("FAILED") and words in said
+
+
+def test_an_edited_payout_is_told_with_its_name_round_and_chips_first(stranger):
+    table = MemoryTable("brag", "Ann", "Tara", rounds=1)
+    table.deal()
+    table.run("1 bet, 2 raise, 1 fold")
+    log = log_of(table)
+    edited = log.receipt(1).replace(b'"gains":[-20,20]', b'"gains":[-20,120]')
+    first, second, third = verdict(stranger.page, edited, log.key.verifier).split("\n\n")[:3]
+    assert first == (
+        "FAILED: Round 1: this file gives Tara 120 chips, but the cards and bets give Tara 20."
+    )
+    assert "This file was changed" in second and third.startswith("In detail: Event")
+    stranger.is_accessible()
+
+    said = verdict(stranger.page, log.receipt(1), log.key.verifier)
+    assert said.startswith("OK") and "Sealed until the table ends: 1 round." in said
+    table.ask(commands.Expire(), lose_seed=True)
+    said = verdict(stranger.page, log_of(table).receipt(1), log.key.verifier)
+    assert "The table ended without disclosing the cards of 1 round." in said
+
+
+def test_a_file_that_is_edited_and_chosen_again_is_checked_again(stranger, tmp_path):
+    file, page = tmp_path / "receipt.jsonl", stranger.page
+    stranger.type("key", LOG.key.verifier)
+    for receipt, word in [(LOG.receipt(3), "OK"), (LOG.receipt(3).replace(b"6D", b"AS"), "FAILED")]:
+        file.write_bytes(receipt)
+        with page.expect_file_chooser() as chooser:
+            page.get_by_text("Choose files").click()
+        chooser.value.set_files(file)
+        expect(page.locator(".lead strong")).to_have_text(word)
+        # Chromium reports a change only if the input does not hold that file already.
+        expect(page.locator("input[type=file]")).to_have_value("")
+
+
+def test_a_key_file_a_report_and_evidence_are_taken_however_they_were_saved(stranger, tmp_path):
+    run("new-game", "--seed", 7)
+    run("replay", 1, "--html", tmp_path / "game.html")
+    report, key, page = (tmp_path / "game.html").read_text(), run("key").stdout, stranger.page
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        assert verdict(page, report.encode(encoding)).startswith("UNVERIFIED: game 1")
+        key_file = file_of(key.replace("\n", "\r\n").encode(encoding), "house.key")
+        page.locator("input[type=file]").set_input_files(key_file)
+        expect(page.get_by_role("status")).to_contain_text("OK: game 1")
+    expect(page.get_by_role("status")).to_contain_text("not the words on its page")
+
+    evidence = json.dumps(
+        {"format": "threecard-evidence", "log": LOG.receipt(3).decode()}, indent=1
+    )
+    said = said_of(page, file_of(LOG.key.verifier.encode(), "k"), file_of(evidence.encode()))
+    assert said.startswith("OK: game 3") and "Only the receipt inside this evidence" in said
+    assert "one receipt at a time" in said_of(page, file_of(b"{}"), file_of(b"{}", "other"))
+
+
+def test_a_browser_that_has_been_at_a_house_knows_its_key_and_no_other(site, visit):
+    game = answer(site.http.post("/api/games", json={}, headers=OPERATOR), 201)["game"]
+    receipt = site.http.get(f"/api/games/{game}/receipt").content
+    reader = visit()
+    reader.waits_for(lambda: "house/key" in reader.page.evaluate("`${Object.keys(localStorage)}`"))
+    reader.page.goto(f"{site.url}/static/verify.html")
+    assert "this browser has seen" in verdict(reader.page, receipt)
+    forged = honest_log()
+    forged.origin = lines_of(receipt)[0]["origin"]
+    forged.key = Key(forged.origin, b"the forger's")
+    assert verdict(reader.page, forged.receipt(3)).startswith("UNVERIFIED")
 
 
 def test_only_what_the_house_signed_is_called_proof_against_it(stranger):
