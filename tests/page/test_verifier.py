@@ -46,6 +46,7 @@ def said_of(page, *files):
 
 
 def verdict(page, receipt, key=""):
+    page.locator("input[type=file]").set_input_files([])
     page.get_by_role("textbox", name="key", exact=True).fill(key)
     return said_of(page, file_of(receipt))
 
