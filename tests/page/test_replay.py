@@ -202,7 +202,7 @@ def test_the_memory_of_another_stores_game_accuses_no_one_and_can_be_cleared(sit
     remember = "([key, value]) => localStorage.setItem(key, JSON.stringify(value))"
     reader.page.evaluate(remember, [f"threecard/table/{game}/seen", seen])
     reader.go(f"replay/{game}").is_warned("a game of this number that the server no longer shows")
-    expect(reader.page.locator(".alarm")).to_be_empty()
+    expect(reader.page.locator(".alarm:not(:empty)")).to_have_count(0)
     reader.press("Clear this notice")
     visit(f"replay/{game}").sees("Is it fair?")
     reader.is_not_warned()

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -93,14 +92,17 @@ def _write_page(
     from threecard.audit.verify import read_anchors, verified
     from threecard.cli import reports
     from threecard.cli.story import Story
-    from threecard.errors import Unavailable
+    from threecard.errors import ThreecardError
     from threecard.ledger.evidence import link_to
 
     key = link = None
     with reports.page_at(path) as fill:
-        with suppress(Unavailable):  # The log's key is on another machine.
-            if verdict.ok:
+        if verdict.ok:
+            try:
                 receipt, key = house.receipt(game_id), house.key()
+            except ThreecardError as error:  # As on a copy of the store, or without its key.
+                click.echo(f"The page has no receipt. {error}", err=True)
+            else:
                 own = verified(receipt, read_anchors(key=key))
                 if own.verdict.game:
                     story = Story(own.verdict.game, own.rows, options.chosen_zone())

@@ -23,7 +23,7 @@ def test_a_verdicts_own_line_says_how_much_was_checked(command, monkeypatch):
     for asked in (["audit"], ["replay", 1], ["replay", 1, "--html", "-"]):
         said = command(*asked).stdout
         assert re.search("OK.*Only the play was checked", said) and "Every check holds" not in said
-    assert "signing key is not on the machine" in said
+    assert "cannot sign for the log" in said
     assert "\nUNVERIFIED: game 1 " in command("verify", "receipt", expect=2).stdout
     assert "so does the signature" in command("verify", "receipt", "--key", key).stdout
 
