@@ -157,7 +157,7 @@ def _sections(stats: "Stats") -> Iterator[_Section]:
     if stats.abandoned_after_commitments:
         yield _Section(
             "Tables abandoned after every seat had committed, when the house could know the deck",
-            ["player", "blamed", "seated", "games"],
+            ["player", "times blamed", "times seated", "game numbers"],
             [
                 (who(each.player, each.key), each.blamed, each.seated, _numbers(each.games))
                 for each in stats.abandoned_after_commitments
@@ -190,7 +190,7 @@ def _lapses(lapses: "list[Lapses]", who: _Who) -> _Section:
         )
     return _Section(
         "Rounds that a player did not see through",
-        ["player", "timed out", "left", "withheld", "called off", "games", "result"],
+        ["player", "timed out", "left", "withheld", "called off", "game numbers", "result"],
         [
             (
                 who(each.player, each.key) + (f", seat {each.seat}" if each.seat else ""),

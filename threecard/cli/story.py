@@ -195,7 +195,9 @@ class Story:
         later = [self._step(each) for each in told if end and each.seq > end.seq]
         steps = list(map(self._step, told[: len(told) - len(later)]))
         if result is None:
-            state = "in play" if game.status == "open" else "not played out"
+            has_started = any(moment.type == "RoundStarted" for moment in moments)
+            state = "not played out" if has_started else "not dealt"
+            state = "in play" if game.status == "open" else state
             state = "the story stops here" if self._stops_at else state
             state = "called off" if number in game.called_off else state
             return Chapter(number, f"{title}: {state}", steps)
@@ -266,8 +268,9 @@ class Story:
 
     def ending(self) -> Iterator[str]:
         game = self.game
-        if self._stops_at:
-            yield from (f"{s.sentence} [{s.proof}]" for s in map(self._step, self._faulty_end()))
+        for moment in self._of_round[0]:
+            if moment.seq == self._stops_at:
+                yield f"{moment.line.sentence} [{self._proof(moment)}]"
         if game.called_off:
             rounds = f"round{'s' * (len(game.called_off) > 1)} {listed(game.called_off)}"
             yield f"Called off, with nothing staked: {rounds}."
@@ -282,9 +285,6 @@ class Story:
             )
         if why := results.ending(game):
             yield f"Ended early: {why}."
-
-    def _faulty_end(self) -> list[Moment]:
-        return [moment for moment in self._of_round[0] if moment.seq == self._stops_at]
 
 
 def _first_fault_of_play(findings: Sequence[Finding]) -> int | None:

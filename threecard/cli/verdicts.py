@@ -78,25 +78,24 @@ _GAP = Problem.EVENT_NUMBERING
 
 class Check(NamedTuple):
     title: str
+    state: str  # holds, fails or not finished
     findings: list[Finding]
-
-    @property
-    def state(self) -> str:
-        problems = {each.problem for each in self.findings}
-        if problems == {Problem.UNSUPPORTED_FORMAT}:
-            return "not finished"
-        return "fails" if problems else "holds"
 
 
 def _check_of(found: Finding) -> int:
     return _PROBLEMS[Problem(found.problem)][0]
 
 
-def checks(verdict: Verdict) -> list[Check]:
+def checks(verdict: Verdict) -> Iterator[Check]:
     made: dict[int, list[Finding]] = {int(each.partition(".")[0]): [] for each in verdict.checked}
-    for found in verdict.findings:
+    for found in most_telling_first(verdict.findings):
         made.setdefault(_check_of(found), []).append(found)
-    return [Check(_CHECKS[number][0], made[number]) for number in sorted(made)]
+    # Checks 4 to 6 and 8 pass over a game that has failed an earlier one, so they earn no tick.
+    cut_short = (4, 5, 6, 8) if any(made.get(number) for number in range(4)) else ()
+    for number, findings in sorted(made.items()):
+        state = "not finished" if findings or number in cut_short else "holds"
+        fails = any(each.problem != Problem.UNSUPPORTED_FORMAT for each in findings)
+        yield Check(_CHECKS[number][0], "fails" if fails else state, findings)
 
 
 def most_telling_first(findings: Sequence[Finding]) -> list[Finding]:

@@ -61,8 +61,8 @@ function headline(state, own) {
 function explanation(state, own) {
   const { players } = state.shown;
   const seats = players.length === 1 ? players : players.filter((seat) => seat === own);
-  const isPlain = !state.hasDealer && !(state.result.pots?.length > 1);
-  const payouts = isPlain ? [] : payoutsInWords(state, seats);
+  // Among players, the headline has given the first payout.
+  const payouts = payoutsInWords(state, seats).slice(state.hasDealer ? 0 : 1);
   const reasons = reasonsInWords(state, seats).join("; ");
   const { cards } = state.handOf(own);
   const holding = own > 0 && cards.length > 0 && `You hold ${listed(cards.map(cardName), 7)}.`;

@@ -49,11 +49,15 @@ export class Replayer {
       { class: "replay", "data-status": damage ? "damaged" : whole.status },
       !damage && account.settings && banner(whole),
       element("div", {}, this.#table.node, this.#transport()),
+      // The list comes first so that it stays under a finger while the round's account grows.
       element(
         "div",
         {},
-        // The list comes first so that it stays under a finger while the round's account grows.
         panel("Events", this.#list.node, stored("This event as stored", this.#record)),
+      ),
+      element(
+        "div",
+        { class: "below" },
         panel("This round", this.#round, stored("Stored report", this.#report)),
         account.settings && panel("Rules", this.#rules),
       ),
