@@ -37,17 +37,17 @@ def test_a_quorum_may_be_one_witness_or_none():
     assert policy.is_quorum(["b"]) and not policy.is_quorum(["a"])
 
 
-def test_only_spaces_and_tabs_separate_and_only_whole_lines_are_comments():
+def test_only_spaces_and_tabs_separate_and_a_comment_begins_with_a_word():
     policy = Policy.parse(
         f"\t # quorum none\n\n \tlog  {LOG.verifier}\thttps://example.org/ \n"
-        f"witness K {A} https://example.org/#top\nwitness \u212a {B}\nwitness #1\u00a0x {C}\n"
-        "quorum \u212a"
+        f"witness K {A} https://example.org/#top\nwitness \u212a {B}\nwitness 1#\u00a0x {C}\n"
+        "quorum \u212a  # for now"
     )
     assert list(map(str, policy.logs)) == [LOG.verifier]
     assert [(each.name, str(each.key), each.url) for each in policy.witnesses] == [
         ("K", A, "https://example.org/#top"),
         ("\u212a", B, None),
-        ("#1\u00a0x", C, None),
+        ("1#\u00a0x", C, None),
     ]
     assert not policy.is_quorum(["K"])
 
@@ -59,7 +59,7 @@ def test_only_spaces_and_tabs_separate_and_only_whole_lines_are_comments():
         (TWO, "no quorum line"),
         ("quorum none\nquorum none", "line 2: .* only one quorum"),
         (f"quorum a\n{TWO}", 'line 1: no witness or group on an earlier line is named "a"'),
-        ("quorum none # no", "line 1: .* form `quorum NAME`"),
+        ("quorum none for now", "line 1: .* form `quorum NAME`"),
         ("Quorum none", 'begins with "Quorum", not log, witness, group or quorum'),
         ("# \x1b[2J\nquorum none", r"line 1: .* control character \\x1b"),
         ("quorum none\x7f", "control character"),

@@ -54,7 +54,7 @@ class Head(NamedTuple):
         return cls(origin, int(size), bytes.fromhex(root), int(games))
 
     def __str__(self) -> str:
-        return f"{self.origin}\n{self.size:016}\n{self.root.hex()}\n{self.games}"
+        return f"{self.origin}\n{self.size}\n{self.root.hex()}\n{self.games}"
 
     def applies_to(self, origin: str | None, size: int) -> bool:
         """An empty store with a new origin has been begun again, and owes nothing to the last."""
@@ -146,12 +146,12 @@ def check_anchors(verdict: Verdict, tree: Tree, anchors: Anchors) -> None:
     _check_alleged(verdict, tree.roots, anchors)
     held_to = max((head.size for head, _ in reached), default=0)
     verdict.anchored = held_to > 0
-    if held_to and (newer := verdict.size - held_to) > 0 and not verdict.findings:
-        verdict.caveats.append(
-            f"Only the play was checked in the last {counted(newer, 'append')}, for which there "
-            "was nothing to hold the log to."
-        )
     _conclude(verdict, anchors)
+    if 0 < held_to < verdict.size and not (verdict.findings or verdict.quorum):
+        verdict.caveats.append(
+            f"Only the play was checked in the last {counted(verdict.size - held_to, 'append')}, "
+            "for which there was nothing to hold the log to."
+        )
 
 
 def check_game_anchors(

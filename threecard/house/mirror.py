@@ -45,9 +45,9 @@ from threecard.ledger.policy import await_quorum
 from threecard.ledger.records import EventRow, LeafRow
 from threecard.results import Progress
 from threecard.saving import saved
-from threecard.store.appends import StoredAppend, all_appends
 from threecard.store.changes import Changes
 from threecard.store.database import Database
+from threecard.store.leaf_order import StoredAppend, all_appends
 from threecard.store.log_reader import LogReader, Marks
 from threecard.store.signers import Mirrored, keep_mirrored, last_mirrored
 from threecard.store.writer import Writer

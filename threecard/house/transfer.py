@@ -17,9 +17,9 @@ from threecard.ledger.merkle import Edge, leaf_hash
 from threecard.ledger.records import EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.results import Progress
-from threecard.store.appends import StoredAppend, all_appends
 from threecard.store.changes import Changes
 from threecard.store.database import Database
+from threecard.store.leaf_order import StoredAppend, all_appends
 from threecard.store.log_reader import RUN_AUDIT
 from threecard.store.signers import note_key
 from threecard.store.transaction import named

@@ -118,10 +118,6 @@ class StoredTree:
         return self._groups[tier, first][start - first : stop - first]
 
 
-def completed_nodes(size: int, leaves: Sequence[bytes], read: ReadTier) -> list[Node]:
-    return Edge.read(size, read).extend(leaves)
-
-
 def _split(start: int, stop: int) -> int:
     """Where these leaves divide: after the largest power of two below their number."""
     return start + (1 << (stop - start - 1).bit_length() - 1)
@@ -162,10 +158,6 @@ def check_inclusion(
     for (start, _), sibling in zip(path, proof, strict=True):
         leaf = _parent(leaf, sibling) if start > index else _parent(sibling, leaf)
     return leaf == root
-
-
-def prove_consistency(old_size: int, size: int, read: ReadTier) -> list[bytes]:
-    return StoredTree(size, read).consistency(old_size)
 
 
 def check_consistency(

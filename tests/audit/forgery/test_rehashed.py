@@ -283,7 +283,7 @@ def test_an_emptied_store_is_behind_its_checkpoint(store, log):
 
 
 def make_later_format(log, game):
-    log.change(game, 1, format=3, stakes={"ante": 5})
+    log.change(game, 1, format=4, stakes={"ante": 5})
     log.insert_after(game, 1, "BetPlaced", chips=5)
 
 
@@ -304,12 +304,12 @@ def test_a_game_of_a_later_format_is_not_voided_or_dropped_by_a_rebuild(store, l
     make_later_format(log, 3)
     listed = store.rewrite(log).house.games()
     for command in (["db", "rebuild"], ["void", 3, "--by", "Floor", "--reason", "Misdeal"]):
-        assert "Game 3 has format 3" in run(*command, "--db", store.db, expect=2).stderr
+        assert "Game 3 has format 4" in run(*command, "--db", store.db, expect=2).stderr
     assert store.house.games() == listed
 
 
 def test_a_later_format_is_unsupported_even_if_it_starts_just_as_this_one(store, log):
-    log.change(3, 1, format=3)
+    log.change(3, 1, format=4)
     assert places(store.rewrite(log).audit()) == [("unsupported-format", 3, 1)]
 
 
@@ -326,7 +326,7 @@ def test_a_crowd_of_later_games_raises_no_false_alarm_and_hides_no_forgery(log):
     log.events = [
         Event(game, kind, data, ends_append=True)
         for game in range(1, 1101)
-        for kind, data in (("GameStarted", {"format": 3}), ("BetPlaced", {"chips": 5}))
+        for kind, data in (("GameStarted", {"format": 4}), ("BetPlaced", {"chips": 5}))
     ]
     verdict = verify(BytesIO(log.export()))
     assert {each.problem for each in verdict.findings} == {"unsupported-format"}

@@ -69,7 +69,7 @@ def test_no_part_of_a_signed_move_can_be_changed_or_left_out():
             cut_after(cut, seq, game)
             event = cut.event(game, seq)
             data = deepcopy(event.data)
-            assert verify(cut.receipt(game)).ok
+            assert verify(cut.receipt(game)).findings == []
             forged = [data | {key: it} for key in data for it in other_values(data[key])]
             forged.append({key: data[key] for key in data.keys() - {"seen", "signature"}})
             for event.data in forged:

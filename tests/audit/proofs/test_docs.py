@@ -5,6 +5,7 @@ import re
 import shlex
 from hashlib import sha256
 
+import pytest
 from click.testing import CliRunner
 
 from tests.support.needs import ROOT, VECTORS
@@ -15,9 +16,7 @@ from threecard.games.dealt.events import DealtEvent
 from threecard.games.table.events import TableEvent
 
 TRUST = (ROOT / "docs" / "trust.md").read_text(encoding="utf-8")
-BOTH_FORMATS = (ROOT / "docs" / "log-format.md").read_text(encoding="utf-8")
-[FORMAT_2] = re.findall("^## Format 2$.*?(?=^## )", BOTH_FORMATS, re.MULTILINE | re.DOTALL)
-FORMAT = BOTH_FORMATS.replace(FORMAT_2, "")
+FORMAT = (ROOT / "docs" / "log-format.md").read_text(encoding="utf-8")
 
 
 def blocks(page, language):
@@ -50,35 +49,35 @@ def test_the_commands_on_the_page_about_trust_work_in_order():
     assert verify("backup.jsonl", checkpoint="restored.checkpoint", key="house.key").ok
 
 
-def test_the_format_lists_every_event_with_its_keys():
-    rows = re.findall(r"^\| `([A-Z]\w+)` \| (`.*?`) \|", FORMAT, re.MULTILINE)
-    assert {kind: set(re.findall(r"\w+", keys)) for kind, keys in rows} == {
-        kind.__name__: set(kind.__struct_fields__) for kind in DealtEvent.__subclasses__()
-    }
+@pytest.mark.parametrize(
+    ("heading", "base"), [("## A dealt game", DealtEvent), ("### Its events", TableEvent)]
+)
+def test_the_format_lists_every_event_with_its_keys(heading, base):
+    def keys_of(events):
+        return {kind.__name__: set(kind.__struct_fields__) for kind in events.__subclasses__()}
 
-
-def test_format_2_lists_every_event_with_its_keys():
-    table = FORMAT_2.partition("### Its events")[2].partition("###")[0]
-    listed, kinds = {}, []
-    for names, data, notes in re.findall(r"^\|([^|]*)\|([^|]*)\|([^|]*)\|$", table, re.MULTILINE):
-        kinds = re.findall("`(\\w+)`", names) or kinds
+    listed, due = {}, keys_of(base)
+    section = FORMAT.partition(f"\n{heading}\n")[2].partition("\n#")[0]
+    for names, data, notes in re.findall(r"^\|([^|]*)\|([^|]*)\|([^|]*)\|$", section, re.MULTILINE):
         keys = re.findall("`(\\w+)`", data) + ["seen", "signature"] * ("*Signed.*" in notes)
-        for kind in kinds:
-            same = {each.__name__: each for each in DealtEvent.__subclasses__()}.get(kind)
-            listed.setdefault(kind, set()).update(
-                same.__struct_fields__ if "As in" in data else keys
-            )
-    assert listed == {
-        kind.__name__: set(kind.__struct_fields__) for kind in TableEvent.__subclasses__()
-    }
+        for kind in re.findall("`(\\w+)`", names):
+            listed[kind] = keys_of(DealtEvent)[kind] if "As in a dealt" in data else set(keys)
+    if base is DealtEvent:  # What only format 1's tables have is told under that heading.
+        due["GameStarted"].remove("timeout")
+        due = {kind: keys for kind, keys in due.items() if not re.match("Seed|GameAb", kind)}
+    else:  # The settings have a table of their own.
+        settings = FORMAT.partition("### Its settings")[2].partition("\n#")[0]
+        names = re.findall(r"^\| (`[a-z].*?) \|", settings, re.MULTILINE)
+        listed["GameStarted"] = set(re.findall(r"\w+", " ".join(names)))
+    assert listed == due
 
 
 def test_the_formats_examples_are_true():
     export = VECTORS / "three-games.jsonl"
     previous, digest = re.findall("`([0-9a-f]{64})`", FORMAT)
-    [record] = blocks(FORMAT, "json")
+    record = blocks(FORMAT, "json")[-1]
     assert sha256(bytes.fromhex(previous) + record.strip().encode()).hexdigest() == digest
-    report, checkpoint, key = blocks(FORMAT, "text")
+    report, *_, checkpoint, key = blocks(FORMAT, "text")
     assert json.dumps(report.strip()) in export.read_text(encoding="utf-8")
     assert verify(export, checkpoint=checkpoint, key=key).ok
     decks = json.loads((VECTORS / "format-1.json").read_text())

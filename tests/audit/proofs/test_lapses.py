@@ -7,6 +7,7 @@ import msgspec
 import pytest
 from click.testing import CliRunner
 
+from tests.support.forger import as_file, lines_of, vector
 from tests.support.plays import MemoryTable, key_of, log_of, public
 from tests.support.sql import sql
 from threecard import BadInput, House, hand_key, matchups, stats, verify
@@ -37,7 +38,7 @@ def counts(found):
 
 
 def eventful_tables():
-    tables = [MemoryTable("teen-patti", "Ann", "bob", "cy", id=n, luck=n) for n in (1, 2)]
+    tables = [MemoryTable("teen-patti", "Ann", "bob", "cy", id=n, luck=n, format=2) for n in (1, 2)]
     for table in tables:
         table.deal()
         table.wait_out()
@@ -57,7 +58,7 @@ def test_lapses_are_counted_by_key_and_else_by_seat():
         ("cy", None, 3, 2): (0, 0, 0, 0, 1),
     }
     # An opponent's hands leave out these three cards, so this comes only near the whole pack's.
-    odds = [matchups(table.state.hands_in(1)[1], "teen-patti") for table in tables]
+    odds = [matchups(table.state.hand_of(1, 1), "teen-patti") for table in tables]
     beaten = sum((each.win + each.tie / 2) / comb(49, 3) for each in odds) / 2
     assert found.lapses[0].timeouts.strength == pytest.approx(beaten, abs=0.03)
     assert [(t.subject, t.key) for t in found.tests[-3:]] == [
@@ -115,7 +116,7 @@ def test_a_house_that_ignores_moves_only_when_the_hand_is_good_is_flagged(is_cro
 
 
 def test_larger_hands_are_ranked_among_their_like():
-    table = MemoryTable("brag", "ann", "bob", hand_size=6, rounds=60)
+    table = MemoryTable("brag", "ann", "bob", hand_size=6, rounds=60, disclose="round")
     for number in range(60):
         table.deal()
         table.run("2 bet, 1 fold") if number % 2 else table.wait_out()
@@ -176,17 +177,35 @@ def test_games_that_cannot_be_read_are_counted_and_it_does_not_say_fair():
         house.new_games(150)
         sql("threecard.db", "DROP TRIGGER events_guard_update")
         sql("threecard.db", "DROP TRIGGER events_guard_delete")
-        later = """replace(data, '"format":1', '"format":9')"""
+        later = """replace(data, '"format":3', '"format":9')"""
         sql("threecard.db", f"UPDATE events SET data = {later} WHERE game_id = 1")
         sql("threecard.db", "UPDATE events SET data = '{}' WHERE game_id = 2 AND seq = 4")
         house.export("log.jsonl")
         sql("threecard.db", "DELETE FROM events WHERE game_id = 3 OR (game_id = 4 AND seq = 10)")
         found = house.stats()
     assert (found.games, found.later_format, found.damaged) == (146, 1, 3)
-    assert found.verdict == ("incomplete" if found.ok else "looks unfair")
+    assert found.verdict in ("incomplete", "looks unfair") and not found.ok
     said = CliRunner().invoke(threecard, ["stats", "log.jsonl"]).output
     assert "read 1 game of a later format" in said and "read 1 damaged or missing game" in said
     assert "looks fair" not in said
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda lines: lines[3]["data"].update(card="JK"),
+        lambda lines: lines[3].update(at="2001-01-01T00:00:00.000Z"),
+        lambda lines: lines.pop(3),
+        lambda lines: lines.insert(3, "a stray line"),
+        lambda lines: lines[-2].update(leaf=9),
+        lambda lines: lines.__delitem__(slice(-12, -1)),
+    ],
+)
+def test_a_damaged_export_never_exits_0(damage):
+    lines = lines_of(vector("three-games.jsonl").export())
+    damage(lines)
+    said = CliRunner().invoke(threecard, ["stats", "-"], input=as_file(lines))
+    assert said.exit_code == 1 and "damaged" in said.output
 
 
 def test_only_a_whole_export_will_do():

@@ -7,6 +7,9 @@ import pytest
 from tests.support.commands import run
 from tests.support.forger import Key, as_file, lines_of, places
 from threecard import BadInput, CheckFailed, House, NotFound, verify
+from threecard.known_houses import KnownHouse, players_folder, remember
+from threecard.ledger.evidence import evidence_file
+from threecard.ledger.notes import VerifierKey
 
 
 def test_each_receipt_is_what_the_formats_give_and_verifies_offline(store, log):
@@ -43,11 +46,52 @@ def test_a_receipt_does_not_show_a_later_void_and_says_so(house):
     assert verdict.game.status == "ended" and "no void followed" in verdict.caveats[-1]
 
 
-def test_a_receipt_with_no_key_says_that_anyone_could_have_made_it(log):
-    verdict = verify(BytesIO(log.receipt(3)))
-    assert verdict.ok and not verdict.signature_checked
-    assert "signature was not checked" in verdict.caveats[0]
-    assert "anyone could have made" in verdict.caveats[1]
+def test_a_receipt_is_unverified_unless_a_given_or_known_key_signed_it(log):
+    def met(key):
+        players_folder().mkdir(exist_ok=True)
+        remember(KnownHouse("http://club", VerifierKey.parse(key.verifier)), players_folder())
+
+    Path("receipt").write_bytes(log.receipt(3))
+    for _ in ("no house known", "only a house that copies the origin"):
+        verdict = verify("receipt")
+        assert verdict.unverified and not (verdict.ok or verdict.findings)
+        said = run("verify", "receipt", expect=2).stdout
+        assert "UNVERIFIED" in said and "anyone could have made" in said and "OK" not in said
+        met(Key(log.origin, b"another house"))
+    assert verify("receipt", checkpoint=log.checkpoint()).ok
+    met(log.key)
+    assert verify("receipt").signature_checked
+    assert "signed by the house at http://club" in run("verify", "receipt").stdout
+
+
+def test_a_house_knows_its_own_key(store):
+    assert verify(store.house.receipt(3)).ok
+
+
+def test_evidence_is_checked_by_what_was_signed_and_never_by_its_own_word(log):
+    def evidence(shown, *held):
+        return evidence_file("It cheated.", key=key, log=shown, checkpoints=held)
+
+    key, earlier, receipt = log.key.verifier, log.checkpoint(), log.receipt(3).decode()
+    assert verify(evidence(receipt, earlier)).unverified
+    assert "It cheated." in verify(evidence(receipt, earlier), key=key).caveats[-1]
+    log.change(4, 2, name="Eve")
+    Path("kept").mkdir()
+    Path("kept/forked.jsonl").write_bytes(log.receipt(3))
+    Path("kept/a.evidence.json").write_bytes(evidence("forked.jsonl", receipt))
+    proved = verify("kept/a.evidence.json", key=key)
+    assert places(proved) == [("checkpoint-mismatch", None, None)]
+    assert "This is proof against" in proved.caveats[-1]
+    assert places(verify(log.export(), checkpoint="kept/a.evidence.json")) == places(proved)
+    for content, words in [
+        (evidence("../kept/forked.jsonl"), "not beside it"),
+        (evidence(None, earlier), "only checkpoints"),
+        (b'{\n "problem": "It cheated.", "seat": 1}', "only its writer's account"),
+        (evidence(receipt)[:-9], "cannot be read"),
+    ]:
+        Path("kept/b.json").write_bytes(content)
+        with pytest.raises(BadInput, match=words):
+            verify("kept/b.json", key=key)
 
 
 def test_a_proof_serves_only_its_own_game_and_its_own_last_event(log):

@@ -5,14 +5,16 @@ from itertools import count
 from math import comb
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.commands import run
 from tests.support.forger import Event, vector
 from threecard import House
 from threecard.audit.chi_square import likelihood_ratio, p_value
-from threecard.games.commands import Close, Commit, Context, Reveal, Sit
+from threecard.games.dealt import events
+from threecard.games.dealt.game import DealtGame
 from threecard.games.events import encode
-from threecard.house.plans import TableTerms, plan_games
+from threecard.house.plans import plan_games
 
 
 def seeds(label):
@@ -46,21 +48,22 @@ def kept_games(how_many, keep):
 
 
 def table(names, fresh, drop_last_reveal_unless=lambda winners: True):
-    house_seed, own = next(fresh), [next(fresh), next(fresh)]
-
-    occasion = Context(arrived=0, seed=house_seed, seed_is_gone=False, next_seed="", salts=())
-    game, opening, _ = plan_games(1, TableTerms(60)).plan.open_table("", house_seed)
-    moves = [Sit(name=name) for name in names]
-    for seat, seed in enumerate(own, 1):
-        moves.append(Commit(player=seat, round=1, commitment=sha256(seed.encode()).hexdigest()))
-    moves.append(Reveal(player=1, round=1, seed=own[0]))
-    appends = [game.respond(move, occasion).events for move in moves]
+    """One round at a table of format 1, which a crooked house abandons once it knows the deck."""
+    house_seed, *own = seeds = [next(fresh) for _ in range(3)]
+    commitments = [sha256(seed.encode()).hexdigest() for seed in seeds]
+    setup = replace(plan_games().plan.setup, format=1, table=True, reshuffle=True, timeout=60)
+    game = DealtGame(setup)
+    appends = [[setup, *game.make(events.SeedCommitted(player=0, commitment=commitments[0]))]]
+    moves = [events.PlayerJoined(player=seat, name=names[seat - 1]) for seat in (1, 2)]
+    moves += (events.SeedCommitted(player=seat, commitment=commitments[seat]) for seat in (1, 2))
+    appends += map(game.make, [*moves, events.SeedRevealed(player=1, seed=own[0])])
 
     finished = game.copy()
-    last = finished.respond(Reveal(player=2, round=1, seed=own[1]), occasion).events
+    last = finished.make(events.SeedRevealed(player=2, seed=own[1]))
+    last += finished.make(events.DeckShuffled(algorithm="sha256-v1", seed=house_seed))
     if not drop_last_reveal_unless([names[seat - 1] for seat in finished.ending.winners]):
-        last = game.respond(Close(), occasion).events
-    return [opening, *map(encode, [*appends, last])]
+        last = game.make(events.GameAbandoned(waiting_for=(2,), seed=house_seed))
+    return list(map(encode, [*appends, last]))
 
 
 def suspicious(stats):

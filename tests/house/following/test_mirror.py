@@ -42,7 +42,7 @@ def test_a_copy_made_in_steps_is_the_log_and_passes_an_audit_at_each(db, shown, 
         assert copy.key() == shown.log.key.verifier
         assert verify(copy.receipt(3), key=shown.log.key.verifier).ok
         assert copy.stats().games and copy.replay(1).ok and len(copy.games()) == 5
-    assert not Path(os.environ["THREECARD_KEY"]).parent.exists()
+    assert not Path(os.environ["THREECARD_KEY"]).exists()
 
 
 def test_a_pass_asks_only_for_what_is_new_and_reads_an_open_table_once(shown, copy, monkeypatch):
@@ -96,7 +96,7 @@ def test_a_server_that_is_away_is_exit_2_even_for_a_follower(shown):
 
 
 def test_a_game_of_a_later_format_is_neither_stored_nor_called_forged(shown):
-    shown.log.change(5, 1, format=3)
+    shown.log.change(5, 1, format=4)
     done = run("mirror", shown.url, "--key", shown.log.key.verifier, "--db", "copy.db", expect=2)
     assert "UNSUPPORTED" in done.stdout and not list(Path().iterdir())
 
@@ -155,7 +155,7 @@ _KILLED_WHILE_STORING = """
 import os, sys
 from threecard import Client, House
 from threecard.store.writer import Writer
-Writer.commit = lambda writer: (writer.flush(), os.kill(os.getpid(), 9))
+Writer.commit = lambda writer: (writer.transaction.flush(), os.kill(os.getpid(), 9))
 House(sys.argv[1]).mirror(Client(sys.argv[2]), key=sys.argv[3])
 """
 

@@ -1,5 +1,6 @@
 """A mirror of forged, forked, restored and endless servers, and the evidence that it keeps."""
 
+import json
 import re
 import shlex
 import shutil
@@ -17,7 +18,7 @@ from tests.support.scripted_server import head
 from tests.support.shown_log import entries_of, json_answer
 from threecard import BadInput, Client, House, Unavailable, verify
 from threecard.cli.main import threecard
-from threecard.house.signing import mirror as mirroring
+from threecard.house import mirror as mirroring
 
 
 def confirmed(verdict, binds=True):
@@ -27,6 +28,11 @@ def confirmed(verdict, binds=True):
     assert result.exit_code == 1, result.output
     assert ("This is proof against" in result.output) == binds
     return re.findall(r"^\[([a-z-]+)\]", result.output, re.M)
+
+
+def named_by(verdict):
+    [file] = re.findall(r"\S+\.evidence\.json", verdict.caveats[-1])
+    return json.loads(Path(file).read_text())["log"]
 
 
 def _second_void(log):
@@ -70,9 +76,9 @@ def test_a_server_that_was_caught_cannot_spoil_the_evidence_on_a_later_pass(show
     entries = entries_of(shown.log.body())
     entries[15]["events"][3]["at"] = "2026-02-01T00:00:00.000Z"
     shown.routes["feed"] = lambda _: json_answer(entries)
-    assert "receipt-2.jsonl" in shown.mirror(copy).caveats[-1]
+    assert named_by(shown.mirror(copy)) == "receipt-2.jsonl"
     shown.routes["consistency"] = lambda _: json_answer({"from": 16, "to": 18, "proof": []})
-    assert "log.jsonl" in shown.mirror(copy).caveats[-1]
+    assert named_by(shown.mirror(copy)) == "log.jsonl"
     assert files().items() > before.items() and confirmed(first) == ["wrong-card"]
 
 
@@ -117,7 +123,7 @@ def test_a_signed_rollback_is_seen(shown, copy):
     assert copy.checkpoint() == shown.log.checkpoint()
 
 
-def test_a_restored_server_that_will_not_sign_is_a_rollback_too(copy, serve):
+def test_a_server_that_goes_on_from_a_backup_is_a_rollback(copy, serve):
     with House("store.db") as house:
         house.new_game()
     shutil.copy("store.db", "backup.db")
@@ -131,6 +137,7 @@ def test_a_restored_server_that_will_not_sign_is_a_rollback_too(copy, serve):
         for each in Path().glob("store.db*"):
             each.unlink()
         shutil.copy("backup.db", "store.db")
+        run("checkpoint", "--start-over", "--db", "store.db")
         server.start()
         verdict = copy.mirror(client, key=key)
     assert problems(verdict) == confirmed(verdict, binds=False) == ["behind-checkpoint"]

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
@@ -125,7 +127,7 @@ def test_an_empty_store_in_between_does_not_wipe_the_memory(db, backup):
 
 
 def test_a_house_that_is_open_meets_a_rewrite_of_the_same_size(db, key_file, monkeypatch):
-    monkeypatch.setattr("threecard.house.signing.memory._TRUSTED_SECONDS", 0)
+    monkeypatch.setattr("threecard.house.signing.memory._BURST_SECONDS", 0)
     backup = play(db, 1, 2, 3)
     with closing(Tampered(db, key_file)) as store:
         store.house.new_game(seed=7)
@@ -235,6 +237,14 @@ def test_a_damaged_head_is_not_taken_for_none(db, backup, key_file):
                 use()
         house.checkpoint(start_over=True)
     assert_accepted(db)
+
+
+@on_sqlite
+def test_the_last_of_many_quick_commits_is_remembered_by_a_program_that_just_ends(db, backup):
+    program = f"import threecard; h = threecard.House({db!r}); [h.new_game() for _ in range(30)]"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    with House(db) as house:
+        assert house.replay(34).anchored
 
 
 def test_writers_at_once_raise_no_alarm_and_the_last_commit_is_remembered(db, backup):

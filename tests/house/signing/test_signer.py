@@ -8,7 +8,8 @@ from cryptography.hazmat.primitives import serialization
 
 from tests.support.commands import run
 from tests.support.forger import Key, places
-from threecard import BadInput, CheckFailed, House, NotFound, Unavailable
+from tests.support.plays import PlayTable
+from threecard import BadInput, CheckFailed, Conflict, House, NotFound, Unavailable
 
 on_sqlite = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 
@@ -28,7 +29,7 @@ def test_a_checkpoint_and_a_key_are_just_what_the_formats_give(store, log, key_f
 def test_playing_and_auditing_need_no_key(house, key_file):
     house.new_game()
     assert house.replay(1).ok and house.audit().ok
-    assert not key_file.parent.exists()
+    assert not key_file.exists()
 
 
 def test_no_key_is_made_for_a_store_that_is_not_there(house, key_file):
@@ -133,8 +134,9 @@ def test_an_older_copy_is_only_behind_and_is_signed_again_only_on_purpose(store,
     with pytest.raises(CheckFailed, match=r"is behind .*--start-over"):
         store.house.checkpoint()
 
+    store.house.checkpoint(start_over=True)
     store.house.new_game()
-    anew = store.house.checkpoint(start_over=True)
+    anew = store.house.checkpoint()
     assert store.audit(checkpoint=anew, key=key).ok
     assert places(store.audit(checkpoint=latest)) == [("checkpoint-mismatch", None, None)]
     [kept] = Path(f"{key_file}.checkpoints").glob("*.superseded-19-*")
@@ -148,7 +150,6 @@ def test_the_commands_say_behind_and_not_forged_and_what_that_rested_on(store):
     db = "--db", store.forge().db
     said = run("audit", *db, expect=1).stdout
     assert "BEHIND" in said and "FAILED" not in said
-    assert "signature was not checked" in said
     assert "wholesale rewrite" in run("audit", *db, "--allow-behind").stdout
     assert run("checkpoint", *db, expect=1).stdout == ""
     assert "Started over" in run("checkpoint", *db, "--start-over", "-o", "new").stderr
@@ -164,7 +165,6 @@ def test_a_verdict_says_what_it_rested_on(store, log):
 
     alone = said()
     assert "wholesale rewrite" in alone and "--checkpoint" in alone
-    assert "signature was not checked" in alone
     given = said(checkpoint=log.checkpoint())
     assert "extends the given checkpoint" in given and "wholesale rewrite" not in given
     assert "signature was not checked" in given
@@ -174,20 +174,60 @@ def test_a_verdict_says_what_it_rested_on(store, log):
 
     store.house.checkpoint()
     remembered = said(key=store.house.key())
-    assert "last checkpoint signed here" in remembered and "whoever holds the key" in remembered
+    assert "last checkpoint signed here" in remembered
     assert places(store.audit(key=log.key.verifier)) == [("bad-signature", None, None)]
 
 
+@pytest.mark.parametrize("has_other_key", [False, True])
+def test_a_signed_log_gets_another_key_only_on_purpose(store, has_other_key):
+    first, other = store.house.key(), Path("another-machine/key.pem")
+    if has_other_key:
+        install(Key("another"), other)
+    db, env = ("--db", store.db), {"THREECARD_KEY": str(other)}
+    for command in (
+        ["key"],
+        ["checkpoint", "--start-over"],
+        ["receipt", 1],
+        ["serve", "--port", 0],
+    ):
+        said = run(*command, *db, env=env, expect=2).stderr
+        assert "threecard key --change" in said and "+".join(first.split("+")[:2]) in said
+    assert other.exists() == has_other_key
+    second = run("key", "--change", *db, env=env).stdout.strip()
+    assert second != first
+    assert store.audit(checkpoint=run("checkpoint", *db, env=env).stdout, key=second).ok
+    assert "--change" in run("checkpoint", *db, expect=2).stderr
+
+
 @on_sqlite
-def test_signing_with_a_second_key_warns_once_and_names_both(store, key_file):
+def test_a_lost_key_is_replaced_in_its_place_on_purpose(store, key_file):
     store.house.checkpoint()
-    other = key_file.with_name("other.pem")
-    command, env = ("checkpoint", "--db", store.db), {"THREECARD_KEY": str(other)}
-    warning = run(*command, env=env).stderr
-    with House(store.db, key_file=other) as house:
-        names = ["+".join(each.key().split("+")[:2]) for each in (store.house, house)]
-    assert all(each in warning for each in ("Warning", *names, str(key_file), str(other)))
-    assert run(*command, env=env).stderr == ""
+    key_file.unlink()
+    with House(store.db) as house:
+        key = house.change_key()
+        assert house.audit(checkpoint=house.checkpoint(), key=key).ok
+
+
+@on_sqlite
+def test_a_key_is_not_changed_while_it_seals_a_table(db, serve):
+    server = serve(db)
+    table = PlayTable(server.http, "brag", "Ann", "Bob")
+    table.deal()
+    table.run("1 fold")
+    server.close()
+    with House(db, key_file="new/key.pem") as new, House(db) as old:
+        with pytest.raises(Conflict, match="1 open table: 1"):
+            new.change_key()
+        assert not Path("new/key.pem").exists()
+        assert old.close_table(1).sealed == 0
+        assert new.change_key() == new.key()
+
+
+@on_sqlite
+def test_an_import_that_was_checked_with_a_key_gets_no_other(house, log):
+    assert house.import_log(log.export(), checkpoint=log.checkpoint(), key=log.key.verifier).ok
+    with pytest.raises(Unavailable, match="is missing, and this log is signed by"):
+        house.checkpoint()
 
 
 @on_sqlite
@@ -228,11 +268,3 @@ def test_signers_writers_and_audits_together_raise_no_false_alarm(db, house):
     assert {key for key, _ in results} == {house.key()}
     for key, signed in results:
         assert all(house.audit(checkpoint=each, key=key).ok for each in signed)
-
-
-def test_a_log_given_another_origin_escapes_the_memory_and_the_verdict_shows_it(store, log):
-    store.house.checkpoint()
-    key, log.origin = store.house.key(), "threecard/" + "f" * 32
-    assert "No checkpoint was used" in store.rewrite(log).audit().caveats[0]
-    store.house.checkpoint()
-    assert places(store.audit(key=key)) == [("bad-signature", None, None)]

@@ -7,7 +7,6 @@ A head is written only after its commit, and read before the snapshot that is he
 however writers race or crash, an honest store is never behind it.
 """
 
-import logging
 import os
 import time
 from collections.abc import Iterator
@@ -16,8 +15,7 @@ from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-
-from filelock import lock_descriptor
+from threading import Lock, Timer
 
 from threecard.audit.anchors import MIRRORED, Anchors, Head, Held
 from threecard.errors import CheckFailed, Unavailable
@@ -30,26 +28,23 @@ from threecard.store.log_reader import LogReader
 from threecard.store.signers import Mirrored, last_mirrored
 from threecard.text import printable
 
-logger = logging.getLogger("threecard")
-
-# A record is overwritten in place, which costs a hundredth of replacing its file. It is padded to
+# A record is overwritten in place, which is far cheaper than replacing its file. It is padded to
 # one sector, which a disk writes whole or not at all.
 _SECTOR = 512
 _LOCK_WAIT_SECONDS = 60
-# Commits in quick succession share one comparison with the store.
-_TRUSTED_SECONDS = 0.05
-_START_OVER = (
-    "If it is a restored backup that must go on, `threecard checkpoint --start-over` accepts it."
-)
+# Commits in quick succession share one comparison with the store, and one write of the head.
+_BURST_SECONDS = 0.05
+_unwritten: dict[Path, Head] = {}
+_unwritten_lock = Lock()
 
 
-class _Unreadable(Unavailable):
+class DamagedMemory(Unavailable):
     is_private = True
 
-    def __init__(self, what: str, path: Path, cause: str | None) -> None:
+    def __init__(self, path: Path, cause: str | None) -> None:
         super().__init__(
-            f"The {what}, {printable(str(path))}, cannot be read: {cause}. "
-            "Restore it, or move it away to go on without it."
+            f"What this machine remembers of the log, {printable(str(path))}, cannot be read: "
+            f"{cause}. Restore it, or move it away to go on without it."
         )
 
 
@@ -57,7 +52,7 @@ class Memory:
     def __init__(self, database: Database, key_file: Path) -> None:
         self._database, self._key_file = database, key_file
         self._edge: Edge | None = None  # As this process's last commit left the tree.
-        self._origin, self._trusted_until = "", 0.0
+        self._origin, self._burst_ends, self._is_in_burst = "", 0.0, False
 
     @cached_property
     def _head_file(self) -> Path:
@@ -66,17 +61,22 @@ class Memory:
 
     def head(self) -> Head | None:
         """What was last committed in this store's place."""
+        write_heads()
         try:
-            text = _read(self._head_file)
+            return Head.parse(text) if (text := _read(self._head_file)) else None
         except OSError:
             return None  # This user has nowhere to remember.
-        try:
-            return Head.parse(text) if text else None
         except ValueError:
-            raise _Unreadable("log's remembered head", self._head_file, "it is damaged") from None
+            raise DamagedMemory(self._head_file, "it is damaged") from None
 
     def last_signed(self, origin: str) -> Checkpoint | None:
-        return recall(last_signed_path(self._key_file, origin), "last signed checkpoint")
+        return recall(last_signed_path(self._key_file, origin))
+
+    def _signed_by_last_release(self, origin: str) -> Head | None:
+        """That release did not pad its records or note a log's place, so this binds any place."""
+        path = last_signed_path(self._key_file, origin)
+        is_unpadded = os.path.isfile(path) and os.path.getsize(path) < _SECTOR
+        return Head.of(last) if is_unpadded and (last := recall(path)) else None
 
     def mirrored(self) -> Mirrored | None:
         """What a mirror last took, unless this store is no copy or has gone on by itself."""
@@ -88,144 +88,111 @@ class Memory:
                 return kept
         return None
 
-    def anchors(self, given: Anchors) -> Anchors:
+    def anchors(self, anchors: Anchors) -> Anchors:
         """Those of a replay or an audit, with what is remembered here."""
         origin = None
-        # The audit reports a damaged origin or tree itself.
-        with suppress(CheckFailed), self._database.reading() as log:
+        with suppress(CheckFailed), self._database.reading() as log:  # The audit reports damage.
             origin = log.origin()
         head, signed = self.head(), self.last_signed(origin) if origin else None
         if head is None and signed:
-            head = self._unplaced(signed.origin)
+            head = self._signed_by_last_release(signed.origin)
             # A copy in another place may go its own way. Until it has, the signed log vouches.
             with suppress(CheckFailed), self._database.reading() as log:
                 if log_tree(log).extends(signed.size, signed.root):
                     head = Head.of(signed)
-        if not given.given:
-            if (given.signers or head is None) and (kept := self.mirrored()):
-                given = replace(given, given=[Held(kept.checkpoint, MIRRORED)])
-            elif given.key and signed:
-                given = replace(given, given=[Held(signed, "the last checkpoint signed here")])
-        return replace(given, remembered=head)
-
-    def _unplaced(self, origin: str) -> Head | None:
-        """The last release remembered only what it signed, and not where that log was."""
-        with suppress(Unavailable):
-            if not os.path.exists(self._placed_mark(origin)) and (last := self.last_signed(origin)):
-                return Head.of(last)
-        return None
-
-    def _placed_mark(self, origin: str) -> Path:
-        return self._head_file.with_name(f"{origin.removeprefix('threecard/')}.placed")
+        given = anchors.given
+        if not given and (anchors.signers or head is None) and (kept := self.mirrored()):
+            given = [Held(kept.checkpoint, MIRRORED)]
+        elif not given and anchors.key and signed:
+            given = [Held(signed, "the last checkpoint signed here")]
+        return replace(anchors, given=given, remembered=head)
 
     def hold(self, log: LogReader, head: Head | None) -> StoredTree:
-        """The log's tree. Raises CheckFailed unless it extends the head, which was read first."""
+        """Remember the log, if it extends the head that was read before it. Else CheckFailed."""
         origin, tree = log.origin(), log_tree(log)
-        head = head or self._unplaced(origin)
-        if head and head.applies_to(origin, tree.size) and (fault := departure(head, origin, tree)):
+        due = head or self._signed_by_last_release(origin)
+        if due and due.applies_to(origin, tree.size) and (fault := departure(due, origin, tree)):
             raise CheckFailed(
                 f"The store {self._database.label} {fault} the log that this machine remembers "
-                f"there, of size {head.size:,}, so nothing was written or signed. {_START_OVER}"
+                f"there, of size {due.size:,}, so nothing was written or signed. If it is a "
+                "restored backup that must go on, `threecard checkpoint --start-over` accepts it."
             ).private()
+        if tree.size > (head.size if head else 0):
+            _advance(self._head_file, Head(origin, tree.size, tree.root(), log.last_game()))
         return tree
+
+    def catch_up(self) -> None:
+        head = self.head()
+        with self._database.reading() as log:
+            self.hold(log, head)
 
     def before_append(self, log: LogReader, size: int) -> Edge:
         """The edge to append to. The caller holds the store's write lock."""
-        edge, self._edge = self._edge, None
-        if edge and edge.size == size and time.monotonic() < self._trusted_until:
+        edge, self._edge = self._edge, None  # If the commit fails, it will be wrong.
+        if edge and edge.size == size and time.monotonic() < self._burst_ends:
+            self._is_in_burst = True
             return edge
         head = self.head()
         edge, self._origin = self.hold(log, head).edge(), log.origin()
-        with suppress(OSError):
-            if head is None or head.origin != self._origin:
-                self._mark_placed(self._origin)
-            if head and head.origin != self._origin:
-                # Before the commit, or a crash just after it would leave another log's head here.
-                self._reset("")
-        self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
+        if head and head.origin != self._origin:
+            # Now, or a crash just after the commit would leave another log's head in this place.
+            with suppress(OSError):
+                _write(self._head_file, "")
+        self._burst_ends, self._is_in_burst = time.monotonic() + _BURST_SECONDS, False
         return edge
 
     def after_commit(self, edge: Edge, last_game: int) -> None:
-        self._edge = edge
-        self.advance(Head(self._origin, edge.size, edge.root(), last_game))
-
-    def advance(self, head: Head) -> None:
-        """Remember a head that has been held to the last. Without a sync, since it may be lost."""
-        with suppress(OSError), locked(self._head_file) as file:
-            # Another writer may have committed later and got here first. Sizes have one width,
-            # so within an origin the texts compare as the sizes do.
-            if os.read(file, _SECTOR) < (record := _padded(str(head))):
-                _overwrite(file, record)
-
-    def catch_up(self) -> None:
-        """Hold the store to its head and remember it, after a write that made no such check."""
-        head = self.head()
-        with self._database.reading() as log:
-            self.keep(log, self.hold(log, head), head)
-
-    def keep(self, log: LogReader, tree: StoredTree, head: Head | None) -> None:
-        """Remember a tree that has been held to this head."""
-        if tree.size > (head.size if head else 0):
-            if head is None:
-                with suppress(OSError):
-                    self._mark_placed(log.origin())
-            self.advance(_head_of(log, tree))
-
-    def is_contradicted(self) -> bool:
-        try:
-            self.catch_up()
-        except (CheckFailed, _Unreadable):
-            return True
-        return False
+        self._edge, head = edge, Head(self._origin, edge.size, edge.root(), last_game)
+        if not self._is_in_burst:
+            _advance(self._head_file, head)
+            return
+        with _unwritten_lock:
+            if not _unwritten:
+                timer = Timer(_BURST_SECONDS, write_heads)
+                timer.daemon = False  # So that a program which ends now still writes it.
+                timer.start()
+            _unwritten[self._head_file] = max(head, _unwritten.get(self._head_file, head))
 
     def start_over(self) -> None:
         """Take the store as it now is for the true one."""
         with self._database.reading() as log:
-            head = _head_of(log, log_tree(log))
+            tree = log_tree(log)
+            head = Head(log.origin(), tree.size, tree.root(), log.last_game())
         try:
-            self._mark_placed(head.origin)
-            self._reset(str(head) if head.size else "")
+            _write(self._head_file, str(head) if head.size else "")
         except OSError as error:
-            name = printable(str(self._head_file))
-            raise Unavailable(f"The file {name} cannot be written: {error.strerror}.") from None
-
-    def _reset(self, text: str) -> None:
-        with locked(self._head_file) as file:
-            _overwrite(file, _padded(text))
-            os.ftruncate(file, _SECTOR)
-            flush_to_disk(file)
-
-    def _mark_placed(self, origin: str) -> None:
-        with locked(self._placed_mark(origin)):
-            pass
+            raise DamagedMemory(self._head_file, error.strerror) from None
 
     def keep_signed(self, checkpoint: Checkpoint) -> None:
         """Durably, since the key must never sign two histories. The caller holds the key's lock."""
         path = last_signed_path(self._key_file, checkpoint.origin)
-        if not path.exists():
+        if path.exists():
+            _write(path, checkpoint.note)
+        else:
             path.parent.mkdir(mode=0o700, exist_ok=True)
-            with saved(path) as new:
-                new.write(_padded(checkpoint.note))
-            return
-        with locked(path) as file:
-            _overwrite(file, _padded(checkpoint.note))
-            flush_to_disk(file)
+            with saved(path) as file:
+                file.write(_padded(checkpoint.note))
 
-    def set_aside(self, last: Checkpoint) -> None:
-        """Stop holding the key to this checkpoint, but keep it."""
-        path = last_signed_path(self._key_file, last.origin)
-        with saved(kept := f"{path}.superseded-{last.size}-{last.root.hex()[:8]}") as file:
-            file.write(last.note.encode())
-        path.with_suffix(".witnessed").unlink(missing_ok=True)
-        logger.warning("The earlier checkpoint is kept as %s.", printable(kept))
+
+def write_heads() -> None:
+    """Write those that this process's latest commits have left waiting."""
+    with _unwritten_lock:
+        while _unwritten:
+            _advance(*_unwritten.popitem())
+
+
+def _advance(path: Path, head: Head) -> None:
+    """With no sync: a head that is lost leaves an earlier one, which the store extends too."""
+    with suppress(OSError, ValueError), locked(path) as file:
+        text = _unpadded(os.read(file, _SECTOR))
+        # Another writer may have committed later and got here first.
+        if not text or ((last := Head.parse(text)).origin == head.origin and last < head):
+            os.lseek(file, 0, os.SEEK_SET)
+            os.write(file, _padded(str(head)))
 
 
 def log_tree(log: LogReader) -> StoredTree:
     return StoredTree(log.size(), log.read_tier)
-
-
-def _head_of(log: LogReader, tree: StoredTree) -> Head:
-    return Head(log.origin(), tree.size, tree.root(), log.last_game())
 
 
 def departure(earlier: Head | Checkpoint, origin: str, tree: StoredTree) -> str | None:
@@ -237,29 +204,22 @@ def departure(earlier: Head | Checkpoint, origin: str, tree: StoredTree) -> str 
     return None if tree.extends(earlier.size, earlier.root) else "does not extend"
 
 
-def recall(path: Path, what: str) -> Checkpoint | None:
+def recall(path: Path) -> Checkpoint | None:
     try:
-        return Checkpoint.parse(f"{_read(path)}\n")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise _Unreadable(what, path, error.strerror) from None
-    except ValueError:
-        raise _Unreadable(what, path, "it is damaged") from None
+        return Checkpoint.parse(f"{_read(path)}\n") if os.path.exists(path) else None
+    except (OSError, ValueError) as error:
+        raise DamagedMemory(path, getattr(error, "strerror", "it is damaged")) from None
 
 
 @contextmanager
-def locked(path: Path, flags: int = os.O_RDWR | os.O_CREAT) -> Iterator[int]:
+def locked(path: Path) -> Iterator[int]:
     """A file's descriptor, under a lock that other threads and processes respect."""
-    flags |= getattr(os, "O_BINARY", 0)
-    try:
-        file = os.open(path, flags, 0o600)
-    except FileNotFoundError:
-        if not flags & os.O_CREAT:
-            raise
+    from filelock import lock_descriptor  # Slow to import, and readers take no lock.
+
+    if not path.parent.exists():
         path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        file = os.open(path, flags, 0o600)
+    file = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
     try:
         give_up = time.monotonic() + _LOCK_WAIT_SECONDS
         while not lock_descriptor(file, blocking=False):
@@ -272,15 +232,25 @@ def locked(path: Path, flags: int = os.O_RDWR | os.O_CREAT) -> Iterator[int]:
 
 
 def _read(path: Path) -> str:
-    with locked(path, os.O_RDONLY) as file:
-        # A power cut may leave a new file full of zeros.
-        return os.read(file, 1 << 20).decode(errors="replace").rstrip("\n\0")
+    """Until it reads the same twice, since one read may meet a write half done."""
+    with open(path, "rb", buffering=0) as file:
+        last = None
+        while (record := file.read(1 << 19)) != last:
+            last = record
+            file.seek(0)
+    return _unpadded(record)
+
+
+def _write(path: Path, text: str) -> None:
+    with locked(path) as file:
+        os.ftruncate(file, os.write(file, _padded(text)))
+        flush_to_disk(file)
 
 
 def _padded(text: str) -> bytes:
     return text.encode().ljust(_SECTOR, b"\n")
 
 
-def _overwrite(file: int, record: bytes) -> None:
-    os.lseek(file, 0, os.SEEK_SET)
-    os.write(file, record)
+def _unpadded(record: bytes) -> str:
+    """A power cut may leave a new file full of zeros."""
+    return record.decode(errors="replace").rstrip("\n\0")

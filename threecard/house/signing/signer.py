@@ -5,12 +5,19 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING
 
 from threecard.audit.anchors import Anchors
 from threecard.errors import CheckFailed, Conflict, Unavailable
-from threecard.house.signing.memory import Memory, departure, locked, log_tree, recall
+from threecard.house.signing.memory import (
+    DamagedMemory,
+    Memory,
+    departure,
+    locked,
+    log_tree,
+    recall,
+    write_heads,
+)
 from threecard.ledger.files import ProofLine, header_line, lines_of, to_line
 from threecard.ledger.key_files import (
     default_key_path,
@@ -46,7 +53,9 @@ class Signer:
         self._private: Ed25519PrivateKey | None = None
         self._is_the_logs_key = False
         self._last: Checkpoint | None = None  # The last that this signer gave.
-        self._threads = Lock()
+
+    def close(self) -> None:
+        write_heads()
 
     def key(self) -> VerifierKey:
         kept = self._mirrored()
@@ -79,7 +88,6 @@ class Signer:
                 head = self.memory.head()
                 log = stack.enter_context(self._database.reading())
                 tree = self.memory.hold(log, head)
-                self.memory.keep(log, tree, head)
                 checkpoint = self._last = self._sign(log.origin(), tree)
             yield checkpoint, log, tree
 
@@ -102,7 +110,9 @@ class Signer:
 
     def _start_over(self) -> None:
         """Accept a restore. Open tables go first, so that a crash leaves the store refused."""
-        if self.memory.is_contradicted():
+        try:
+            self.memory.catch_up()
+        except (CheckFailed, DamagedMemory):
             with self._database.writing() as writer:
                 private.expose_seeds(writer.transaction)
             self.memory.start_over()
@@ -120,7 +130,11 @@ class Signer:
         with self._database.reading() as log:
             tree = log_tree(log)
             checkpoint = sign_checkpoint(last.origin, tree.size, tree.root(), self._loaded_key())
-        self.memory.set_aside(last)
+        path = last_signed_path(self._key_file, last.origin)
+        with saved(kept := f"{path}.superseded-{last.size}-{last.root.hex()[:8]}") as file:
+            file.write(last.note.encode())
+        path.with_suffix(".witnessed").unlink(missing_ok=True)
+        logger.warning("The earlier checkpoint is kept as %s.", printable(kept))
         self.memory.keep_signed(checkpoint)
 
     def _own_key(self) -> VerifierKey:
@@ -157,7 +171,7 @@ class Signer:
         neighbours = (each.with_suffix("") for each in self._key_file.parent.glob("*.checkpoints"))
         for key_file in sorted({default_key_path(), *neighbours}):
             with suppress(Unavailable):
-                if last := recall(last_signed_path(key_file, origin), "checkpoint"):
+                if last := recall(last_signed_path(key_file, origin)):
                     return [last.signatures[0].label]
         return []
 
@@ -267,7 +281,7 @@ class Signer:
 
     def last_witnessed(self) -> Checkpoint | None:
         """The last checkpoint for which a server gathered its policy's quorum."""
-        return recall(self._beside_signed(".witnessed"), "last witnessed checkpoint")
+        return recall(self._beside_signed(".witnessed"))
 
     def keep_witnessed(self, checkpoint: Checkpoint | None) -> None:
         """Every worker reads it from here, and so does the next server. None forgets it."""
@@ -299,7 +313,7 @@ class Signer:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            with self._threads, locked(Path(f"{self._key_file}.lock")):
+            with locked(Path(f"{self._key_file}.lock")):
                 yield
         except OSError as error:
             cause = error.strerror

@@ -8,7 +8,6 @@ POST URL/add-checkpoint    old SIZE \\n base64(hash) \\n …  \\n  checkpoint
 import asyncio
 import logging
 import re
-import ssl
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import StrEnum, auto
@@ -19,7 +18,7 @@ from typing import NamedTuple
 import httpx
 from filelock import BaseFileLock
 
-from threecard.addresses import certificates_for, proxy_for, read_url
+from threecard.addresses import connection_to, proxy_variable, read_url
 from threecard.errors import BadInput, CheckFailed, ThreecardError, Unavailable
 from threecard.house.signing.signer import Signer
 from threecard.ledger.notes import Checkpoint, Signature, hash_lines, parse_signatures
@@ -247,25 +246,15 @@ class _Route:
             message = f"The URL of the witness {name} must look like https://example.org/path."
             raise BadInput(message, "policy") from None
         self.url = prefix.copy_with(raw_path=prefix.raw_path.rstrip(b"/") + b"/add-checkpoint")
-        self._certificates = certificates_for(prefix)
-        self._proxy = proxy_for(prefix)
+        self._proxy = proxy_variable(prefix)
+        self.connect()  # So that a proxy that cannot be used is refused at the start.
 
     def __str__(self) -> str:
-        way = f" through the proxy in {self._proxy.variable}" if self._proxy else ""
+        way = f" through the proxy in {self._proxy}" if self._proxy else ""
         return f"{self.url.netloc.decode()} is not available{way}"
 
     def connect(self) -> httpx.AsyncClient:
-        proxy = None
-        if self._proxy:
-            given = self._proxy.proxy
-            password = (given.auth[0].decode(), given.auth[1].decode()) if given.auth else None
-            place = httpx.URL(
-                scheme=given.url.scheme.decode(), host=given.url.host.decode(), port=given.url.port
-            )
-            proxy = httpx.Proxy(place, auth=password, ssl_context=given.ssl_context)
-        # Plain HTTP has no certificates to load. This context would trust nobody.
-        certificates = self._certificates or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        transport = httpx.AsyncHTTPTransport(verify=certificates, proxy=proxy)
+        transport = connection_to(self.url, httpx.AsyncHTTPTransport)
         return httpx.AsyncClient(transport=transport, headers=_HEADERS, timeout=None)
 
 

@@ -1,1 +1,0 @@
-from threecard.house.mirror import MirrorSource, mirror  # noqa: F401

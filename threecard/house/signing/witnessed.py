@@ -1,1 +1,0 @@
-from threecard.ledger.policy import QUORUM_SECONDS, await_quorum, pauses  # noqa: F401

@@ -1,1 +1,0 @@
-from threecard.ledger.evidence import link_to as link_to
