@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -11,10 +10,14 @@ from threecard.house.tables.live_house import LiveHouse
 from threecard.house.tables.requests import Answer, Heartbeat, MakeMove, Request
 from threecard.server import metrics
 from threecard.server.problems import Refusal
+from threecard.server.streams import Streams
 
 _MOST_IN_A_COMMIT = 256
 _MOST_WAITING = 20_000
 _MOST_SECONDS_GATHERING = 0.01
+# A commit, its signed checkpoint and their syncs cost more than several moves do. So the more seats
+# listen, the further apart commits begin, up to a time that no one at a table can notice.
+_SECONDS_APART_FOR_EACH_SEAT, _MOST_SECONDS_APART = 0.001, 0.03
 _SECONDS_HELD_UP = 1  # A commit that takes so long is waiting for another writer.
 
 Waiting = tuple[Request, asyncio.Future[Answer]]
@@ -25,8 +28,8 @@ def _is_answered(answer: asyncio.Future[Answer]) -> bool:
 
 
 class Committer:
-    def __init__(self, house: LiveHouse, on_commit: Callable[[dict[int, int]], None]) -> None:
-        self._house, self._on_commit = house, on_commit
+    def __init__(self, house: LiveHouse, streams: Streams) -> None:
+        self._house, self._streams, self._last_group_at = house, streams, 0.0
         self._queue: asyncio.Queue[Waiting] = asyncio.Queue(_MOST_WAITING)
 
     def submit(self, request: Request) -> asyncio.Future[Answer]:
@@ -62,7 +65,9 @@ class Committer:
                 if served := sum(type(request) is not Heartbeat for request in requests):
                     metrics.COMMIT_SIZE.observe(served)
                 answers = (each for each in committing.result() if isinstance(each, Answer))
-                self._on_commit({each.game_id: each.version for each in answers if each.version})
+                self._streams.notice(
+                    {each.game_id: each.version for each in answers if each.version}
+                )
 
     async def _wait_for(self, committing: asyncio.Future[list[Answer | Exception]]) -> None:
         """While it is held up, refuse the moves behind it that the rules do not allow."""
@@ -94,6 +99,10 @@ class Committer:
         Reading them beside a commit would be slower, since both threads would fight for the GIL.
         """
         group = [await self._queue.get()]
+        apart = self._streams.following_tables * _SECONDS_APART_FOR_EACH_SEAT
+        await asyncio.sleep(
+            self._last_group_at + min(apart, _MOST_SECONDS_APART) - time.monotonic()
+        )
         give_up = time.monotonic() + _MOST_SECONDS_GATHERING
         while len(group) < _MOST_IN_A_COMMIT and time.monotonic() < give_up:
             # One turn of the loop reads a request, and the next runs its route.
@@ -103,4 +112,5 @@ class Committer:
                 break
             room = _MOST_IN_A_COMMIT - len(group)
             group += [self._queue.get_nowait() for _ in range(min(room, self._queue.qsize()))]
+        self._last_group_at = time.monotonic()
         return group

@@ -43,6 +43,7 @@ class Streams:
     def __init__(self, house: LiveHouse, most: int, most_for_address: int) -> None:
         self.house, self._most, self._most_for_address = house, most, most_for_address
         self.closing = asyncio.get_running_loop().create_future()
+        self._open = self.following_tables = 0
         self._by_game: dict[int, set[Stream]] = defaultdict(set)
         self._by_address: Counter[str] = Counter()
         self._reads: dict[Hashable, asyncio.Future[Any]] = {}
@@ -56,15 +57,19 @@ class Streams:
             self.closing.set_result(None)
 
     def add(self, stream: "Stream", address: str) -> None:
-        if self._by_address.total() >= self._most:
+        if self._open >= self._most:
             raise Refusal(429, f"This server allows {self._most:,} open streams.", 5)
         if self._by_address[address] >= (share := self._most_for_address):
             raise Refusal(429, f"This server allows one address {share:,} open streams.", 5)
+        self._open += 1
+        self.following_tables += isinstance(stream, UpdateStream)
         self._by_address[address] += 1
         self._by_game[stream.game_id].add(stream)
         metrics.STREAMS.inc()
 
     def remove(self, stream: "Stream", address: str) -> None:
+        self._open -= 1
+        self.following_tables -= isinstance(stream, UpdateStream)
         self._by_address -= Counter([address])
         self._by_game[stream.game_id].remove(stream)
         if not self._by_game[stream.game_id]:
@@ -75,21 +80,19 @@ class Streams:
         """These games have at least so many events."""
         if versions:
             self._reads = {}  # Those under way may have begun before the news.
-            for game_id, version in (*versions.items(), (_WHOLE_LOG, 1)):
+            for game_id, version in (*versions.items(), (_WHOLE_LOG, 0)):
                 for stream in self._by_game.get(game_id, ()):
-                    if version > stream.after:
-                        stream.wake()
+                    stream.notice(version)
 
     async def watch(self) -> None:
         """Look for other writers' appends, and keep every stream from falling silent."""
         size, outages = None, self.house.timekeeper.outages
         for polls in count(1):
             await asyncio.sleep(_POLL_SECONDS)
-            streams = list(chain.from_iterable(self._by_game.values()))
             if polls % _POLLS_TO_A_BEAT == 0:
-                for stream in streams:
+                for stream in chain.from_iterable(self._by_game.values()):
                     stream.beat()
-            if not streams:
+            if not self._by_game:
                 size = None
                 continue
             with suppress(ThreecardError):
@@ -128,6 +131,7 @@ class Stream(Response):
 
     media_type = "text/event-stream"
     after = 0  # The last of its game's events that it has read.
+    _noticed = 0
 
     def __init__(self, streams: Streams, game_id: int) -> None:
         super().__init__()
@@ -147,6 +151,12 @@ class Stream(Response):
 
     def last_words(self) -> bytes:
         return b""
+
+    def notice(self, version: int) -> None:
+        """This worker's commits are noticed twice, since polling finds them as well."""
+        if self.game_id == _WHOLE_LOG or self.after < version != self._noticed:
+            self._noticed = version
+            self.wake()
 
     def wake(self) -> None:
         self._is_behind = True

@@ -37,7 +37,7 @@ class Worker:
     def __init__(self, house: LiveHouse, settings: ServerSettings) -> None:
         self.house, self.settings = house, settings
         self.streams = Streams(house, settings.max_streams, self.share_of(settings.max_streams))
-        self.committer = Committer(house, self.streams.notice)
+        self.committer = Committer(house, self.streams)
         self.rations = Rations(settings.rate_limit)
         self._access: dict[tuple[int, str], Access] = {}
         self._complaints: set[str] = set()
