@@ -64,7 +64,8 @@ def join(arrive):
         person.type("Your name", name)
         person.press("Join")
         person.code = person.page.locator(".code").inner_text()
-        person.press("To the tables")
+        # A tap so soon, where Join was, would be dropped as the second of a double tap.
+        person.button("To the tables").press("Enter")
         person.region("Standings").wait_for()
         return person
 

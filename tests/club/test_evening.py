@@ -45,11 +45,15 @@ class Evening:
 
     def results(self):
         """By name, from the log's scores."""
-        names, net = self.game()["names"], Counter()
+        names, seats, net = self.game()["names"], {}, Counter()
         for event in answer(self.club.host.get(f"{self.path}/events")):
-            if event["type"] == "RoundScored":
-                for name, gain in zip(names, event["data"]["gains"], strict=False):
-                    net[name] += gain
+            if event["type"] == "RoundStarted":
+                seats[event["data"]["round"]] = sorted(event["data"]["players"])
+            elif event["type"] == "RoundScored":
+                for seat, gain in zip(
+                    seats[event["data"]["round"]], event["data"]["gains"], strict=True
+                ):
+                    net[names[seat - 1]] += gain
         return net
 
 
@@ -153,6 +157,8 @@ def test_five_people_and_a_bot(far_club, arrive, join):
     evening.play_until(lambda game: game["rounds"])
     evening.end()
     second_week = evening.results()
+    hal.press("Rematch")
+    eventually(lambda: len(club.host.get("/api/games/3").json().get("names", ())) == 2)
     shows(hal.go(""), "Tonight", second_week)
     shows(hal, "All time", {name: net + second_week[name] for name, net in first_week.items()})
     run("audit", "--db", club.server.db)

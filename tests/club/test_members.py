@@ -81,7 +81,7 @@ def test_the_host_lets_in_the_device_whose_number_matches(club):
     ann, impostor = (club.open(club.links["join"], name="ann", returning=True) for _ in range(2))
     number = answer(ann.get("/api/club"))["number"]
     assert number in club.entry("Ann")["waiting"]
-    club.command("admit", "Ann", number)
+    answer(club.manage("Ann", "admit", number=number))
     assert (who(ann), who(impostor)) == (("member", "Ann"), ("waiting", None))
     more = [try_link(club, club.links["join"], name="Ann", returning=True) for _ in range(5)]
     assert [each.status_code for each in more] == [200] * 4 + [409]

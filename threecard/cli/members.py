@@ -122,25 +122,6 @@ def reissue(name: str) -> None:
 
 @members.command()
 @click.argument("name")
-@click.argument("number")
-@options.db_option
-def admit(name: str, number: str) -> None:
-    """Let in a member whose device is waiting, and shows this number.
-
-    \b
-    Example:
-      threecard members admit Ann 4821
-    """
-    from threecard.text import quoted
-
-    club = options.open_house().club
-    member = club.named(name)
-    club.admit(member.member_id, number)
-    click.echo(f"{quoted(member.name)} is in.")
-
-
-@members.command()
-@click.argument("name")
 @options.db_option
 def remove(name: str) -> None:
     """Shut a member out, and change the invitation that they have seen.

@@ -52,9 +52,12 @@ class NotAllowed(ThreecardError):
 
 
 class Pass(NamedTuple):
+    """`number` is short, for the host to tell the devices that are waiting apart."""
+
     pass_id: str
     kind: str
     member: MemberRow | None
+    number: str
 
 
 class Member(Struct, frozen=True):
@@ -79,8 +82,12 @@ class MemberStanding(Struct, frozen=True):
     undisclosed: int | None
 
 
-def waiting_number(pass_id: str) -> str:
-    return f"{int(pass_id, 16) % 10_000:04}"
+class SeatClaim(NamedTuple):
+    """Whose a seat will be. With no `member`, taking it makes one."""
+
+    member: MemberRow | None
+    name: str
+    key: str | None
 
 
 def link_to(address: str, kind: str, secret: str) -> str:
@@ -176,9 +183,11 @@ class Club:
                 host=bool(is_host),
                 removed=bool(is_removed),
                 devices=sum(row.member_id == member_id for row in browsers),
-                waiting=[waiting_number(r.pass_id) for r in waiting if r.member_id == member_id],
+                waiting=[_number(r) for r in waiting if r.member_id == member_id],
             )
-            for member_id, name, is_host, is_removed in sorted(everyone, key=_alphabetical)
+            for member_id, name, is_host, is_removed in sorted(
+                everyone, key=lambda m: m.name.casefold()
+            )
         ]
 
     def named(self, name: str) -> MemberRow:
@@ -189,7 +198,7 @@ class Club:
         """Let in the device that is waiting under this number."""
         with self._writing() as store:
             waiting = _waiting(store, member_id)
-            found = [row for row in waiting if waiting_number(row.pass_id) == number]
+            found = [row for row in waiting if _number(row) == number]
             if len(found) != 1:
                 raise NotFound(f"No device is waiting under {quoted(number)}. Let them ask again.")
             members.delete_pass(store, found[0].pass_id)
@@ -212,41 +221,36 @@ class Club:
             members.change_member(store, member_id, is_removed=1, is_host=0)
             return _club_link(store, key, "join", change=True)
 
-    def check_seat(
+    def claim_seat(
         self, present: MemberRow | None, is_invited: bool, name: str, key: str | None
-    ) -> MemberRow | None:
-        """Whose a seat with this name and key would be. None is a new member.
+    ) -> SeatClaim:
+        """Refuse a name or a key that is not this visitor's.
 
-        The invitation and a member's key stand for that member, since the table goes on to check
-        the key's signature.
+        The invitation with a member's key stands for that member, since the table goes on to
+        check the key's signature.
         """
+        name = clean_text(name, "name")
         with self._reading() as store:
-            owner_id = members.owner_of_key(store, key) if key else None
-            owner = None if owner_id is None else members.find_member(store, owner_id)
-            member = present
-            if is_invited and not (present and present.name == clean_text(name, "name")):
-                member = owner
+            owner = members.owner_of_key(store, key) if key else None
+            is_present = present is not None and present.name == name
+            member = present if is_present or not is_invited else owner
             if member is None:
                 _check_new_name(store, name)
-            elif member.name != clean_text(name, "name"):
+            elif member.name != name:
                 raise NotAllowed(f"Your name in this club is {quoted(member.name)}.", "name")
             elif owner not in (None, member):
                 raise NotAllowed("This key is another member's.", "key")
-            return member
+            return SeatClaim(member, name, key)
 
-    def keep_seat(
-        self, member: MemberRow | None, name: str, key: str | None, game_id: int, player: int
-    ) -> int:
-        """Count a seat that has been taken as this member's, or a new one's. It gives their id."""
-        with self._writing() as store:
-            member = member or _add_member(store, name)
-            members.add_seat(store, game_id, player, member.member_id, key)
-            return member.member_id
+    def keep_seat(self, claim: SeatClaim, game_id: int, player: int, sign_in: bool) -> str | None:
+        """Count a seat that has been taken as its member's.
 
-    def sign_in_program(self, member_id: int) -> str:
-        """A cookie that outlasts the link with which a program came."""
+        With `sign_in` it gives a cookie, which outlasts the link with which a program came.
+        """
         with self._writing() as store:
-            return _issue(store, "program", member_id)
+            member_id = (claim.member or _add_member(store, claim.name)).member_id
+            members.add_seat(store, game_id, player, member_id, claim.key)
+            return _issue(store, "program", member_id) if sign_in else None
 
     def standings(
         self, since: When | None = None, until: When | None = None
@@ -272,6 +276,10 @@ def _is_current(row: PassRow) -> bool:
     return row.kind not in _SHORT_LIVED or clock.now() < row.created_at + _LIFETIME
 
 
+def _number(row: PassRow) -> str:
+    return f"{int(row.pass_id, 16) % 10_000:04}"
+
+
 def _waiting(store: Transaction, member_id: int | None = None) -> list[PassRow]:
     return list(filter(_is_current, members.passes(store, "waiting", member_id)))
 
@@ -284,7 +292,7 @@ def _find(store: Transaction, secret: str) -> Pass | None:
     member = members.find_member(store, row.member_id) if row.member_id else None
     if row.member_id and (member is None or member.is_removed):
         return None
-    return Pass(row.pass_id, row.kind, member)
+    return Pass(row.pass_id, row.kind, member, _number(row))
 
 
 def _row(secret: str, kind: str, member_id: int, salt: bytes = b"") -> PassRow:
@@ -320,10 +328,6 @@ def _club_link(store: Transaction, key: bytes, kind: str, change: bool) -> str:
     salt = secrets.token_bytes(16)
     _keep(store, _row(derived(salt), kind, 0, salt), 0 if change else _MOST_OF_A_KIND - 1)
     return derived(salt)
-
-
-def _alphabetical(member: MemberRow) -> str:
-    return member.name.casefold()
 
 
 def _member(store: Transaction, member_id: int) -> MemberRow:

@@ -4,7 +4,7 @@ import asyncio
 import csv
 import io
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import segno
@@ -12,15 +12,7 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from msgspec import Meta, Struct
 
 from threecard.errors import NotFound
-from threecard.house.club import (
-    Club,
-    Member,
-    MemberRow,
-    MemberStanding,
-    NotAllowed,
-    link_to,
-    waiting_number,
-)
+from threecard.house.club import Club, Member, MemberStanding, NotAllowed, SeatClaim, link_to
 from threecard.ledger.records import MAX_NUMBER
 from threecard.server.bodies import Body, Name, RequestBody, read_body
 from threecard.server.credentials import RATE_LIMITED
@@ -138,7 +130,7 @@ async def membership(request: Request) -> Response:
         return _json(Membership(False, "visitor"))
     visitor = visitor_of(request)
     name, cookie = visitor.member and visitor.member.name, visitor.cookie
-    number = waiting_number(cookie.pass_id) if cookie and cookie.kind == "waiting" else None
+    number = cookie.number if cookie and cookie.kind == "waiting" else None
     response = _json(Membership(True, visitor.role, name, number))  # type: ignore[arg-type]
     if cookie:
         _set_cookie(request, response, request.cookies[_club(request).cookie_name])
@@ -215,27 +207,18 @@ def standings_csv(request: Request, since: str | None = None, until: str | None 
     return Response(content.getvalue(), headers=headers, media_type="text/csv")
 
 
-class Claim(NamedTuple):
-    """Whose a seat will be. With no `member`, taking it makes one."""
-
-    member: MemberRow | None
-    name: str
-    key: str | None
-
-
-async def claim_seat(request: Request, name: str, key: str | None) -> Claim | None:
-    """Refuse a name or a key that is not this visitor's. A public house has no claims."""
+async def claim_seat(request: Request, name: str, key: str | None) -> SeatClaim | None:
+    """A public house has no claims."""
     if not worker_of(request).settings.private:
         return None
-    visitor, check = visitor_of(request), _club(request).check_seat
-    return Claim(await _ask(check, visitor.member, visitor.is_invited, name, key), name, key)
+    visitor = visitor_of(request)
+    return await _ask(_club(request).claim_seat, visitor.member, visitor.is_invited, name, key)
 
 
 async def keep_seat(
-    request: Request, response: Response, claim: Claim, game_id: int, player: int
+    request: Request, response: Response, claim: SeatClaim, game_id: int, player: int
 ) -> None:
     """Call it before giving out the seat's token, so that no seat plays without being counted."""
-    club, present = _club(request), visitor_of(request).signed_in
-    member_id = await _ask(club.keep_seat, *claim, game_id, player)
-    if not (present and present.member_id == member_id):
-        _set_cookie(request, response, await _ask(club.sign_in_program, member_id))
+    sign_in = claim.member is None or claim.member != visitor_of(request).signed_in
+    if cookie := await _ask(_club(request).keep_seat, claim, game_id, player, sign_in):
+        _set_cookie(request, response, cookie)

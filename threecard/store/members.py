@@ -104,11 +104,9 @@ def delete_pass(transaction: Transaction, pass_id: str) -> None:
     transaction.run(delete(club_passes).where(club_passes.c.pass_id == pass_id))
 
 
-def owner_of_key(transaction: Transaction, key: str) -> int | None:
-    owner: int | None = transaction.value(
-        select(club_keys.c.member_id).where(club_keys.c["key"] == key)
-    )
-    return owner
+def owner_of_key(transaction: Transaction, key: str) -> MemberRow | None:
+    its_owner = select(club_keys.c.member_id).where(club_keys.c["key"] == key)
+    return find_member(transaction, transaction.value(its_owner) or 0)
 
 
 def add_seat(
