@@ -7,7 +7,7 @@ a fresh move, and the audit hands it a stored one and compares what comes back w
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 from threecard.cards.limits import MAX_REASON, clean_text
 from threecard.cards.ranking import Judge
@@ -64,15 +64,6 @@ class Append(NamedTuple):
 
     events: list[Event]
     texts: Sequence[SaltedText] = ()
-
-
-class Lapse(NamedTuple):
-    """A seat that did not see a round through, and the cards that it thereby threw away."""
-
-    kind: Literal["timeout", "leave", "called off", "withheld"]
-    player: int
-    hand: Sequence[str] | None = None
-    rules: Rules | None = None  # Those by which that hand ranked.
 
 
 class Miss(NamedTuple):
@@ -164,10 +155,6 @@ class Game(ABC):
     def respond(self, command: Command, context: Context) -> Append:
         """Advance by a command, and by the house's own moves until the game is at rest."""
 
-    def hand_to_sign(self, round_number: int, player: int, cards: Sequence[str]) -> bytes | None:
-        """What the house signs as it tells these cards, or None if that round has none to tell."""
-        return None
-
     @property
     @abstractmethod
     def house_commitment(self) -> str | None:
@@ -188,14 +175,6 @@ class Game(ABC):
     @abstractmethod
     def shuffles(self) -> Iterator[Sequence[Hands]]:
         """For each deck, the hands of each round that was dealt from it."""
-
-    def lapses(self) -> Iterator[Lapse]:
-        return iter(())
-
-    @property
-    def has_unchecked_claim(self) -> bool:
-        """Whether the house has said how hands compare, in a round whose cards are not shown."""
-        return False
 
     @property
     def deck(self) -> DeckKind:

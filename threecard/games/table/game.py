@@ -1,11 +1,13 @@
 """The game with a play, as the house, the audit and a player's client use it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
 
+from threecard.cards.rules import Rules
 from threecard.errors import Conflict
 from threecard.games.commands import Command, Context, Outages, PlayerCommand
 from threecard.games.events import HOUSE, Event, encode
-from threecard.games.game import Append, Hands, Lapse
+from threecard.games.game import Append, Hands
 from threecard.games.read_models import (
     APART,
     TOGETHER,
@@ -24,6 +26,15 @@ from threecard.games.table.player_moves import checked_wager
 from threecard.games.table.state import EndOfEvents, SeatState, SettledRound, TableState
 from threecard.games.views import SeatView, Situation, StoredGame
 from threecard.ledger.records import EventRow, entry_of, format_time
+
+
+class Lapse(NamedTuple):
+    """A seat that did not see a round through, and the cards that it thereby threw away."""
+
+    kind: Literal["timeout", "leave", "called off", "withheld"]
+    player: int
+    hand: Sequence[str] | None = None
+    rules: Rules | None = None  # Those by which that hand ranked.
 
 
 class TableGame(TableState):
@@ -62,6 +73,7 @@ class TableGame(TableState):
         return move_message(self.origin, self.game_id, responses.event_for(self, move))
 
     def hand_to_sign(self, round_number: int, player: int, cards: Sequence[str]) -> bytes | None:
+        """What the house signs as it tells these cards, or None if that round has none to tell."""
         if type(deal := self.deals.get(round_number)) is not bytes:
             return None
         return hand_message(self.origin, self.game_id, round_number, deal, player, cards)
@@ -190,5 +202,6 @@ class TableGame(TableState):
 
     @property
     def has_unchecked_claim(self) -> bool:
+        """Whether the house has named a sideshow's loser in a round that is not settled."""
         played = self.round or self.abandoned_round
         return played is not None and any(step.action == "lose" for step in played.steps)
