@@ -7,7 +7,7 @@ a fresh move, and the audit hands it a stored one and compares what comes back w
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from threecard.cards.limits import MAX_REASON, clean_text
 from threecard.cards.ranking import Judge
@@ -64,6 +64,15 @@ class Append(NamedTuple):
 
     events: list[Event]
     texts: Sequence[SaltedText] = ()
+
+
+class Lapse(NamedTuple):
+    """A seat that did not see a round through, and the cards that it thereby threw away."""
+
+    kind: Literal["timeout", "leave", "called off", "withheld"]
+    player: int
+    hand: Sequence[str] | None = None
+    rules: Rules | None = None  # Those by which that hand ranked.
 
 
 class Miss(NamedTuple):

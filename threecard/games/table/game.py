@@ -1,13 +1,11 @@
 """The game with a play, as the house, the audit and a player's client use it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
 
-from threecard.cards.rules import Rules
 from threecard.errors import Conflict
 from threecard.games.commands import Command, Context, Outages, PlayerCommand
 from threecard.games.events import HOUSE, Event, encode
-from threecard.games.game import Append, Hands
+from threecard.games.game import Append, Hands, Lapse
 from threecard.games.read_models import (
     APART,
     TOGETHER,
@@ -26,15 +24,6 @@ from threecard.games.table.player_moves import checked_wager
 from threecard.games.table.state import EndOfEvents, SeatState, SettledRound, TableState
 from threecard.games.views import SeatView, Situation, StoredGame
 from threecard.ledger.records import EventRow, entry_of, format_time
-
-
-class Lapse(NamedTuple):
-    """A seat that did not see a round through, and the cards that it thereby threw away."""
-
-    kind: Literal["timeout", "leave", "called off", "withheld"]
-    player: int
-    hand: Sequence[str] | None = None
-    rules: Rules | None = None  # Those by which that hand ranked.
 
 
 class TableGame(TableState):
