@@ -4,6 +4,8 @@ The read model is made empty and marked as stale, for the next writer to fill fr
 On Postgres each new table gets the owner and the grants of an old one, so every role works on.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -28,7 +30,7 @@ LOOP EXECUTE statement; END LOOP; END $$
 """
 
 
-def _table(name: str, key: int, rights_of: str, /, **columns: sa.types.TypeEngine) -> None:  # type: ignore[type-arg]
+def _table(name: str, key: int, rights_of: str, /, **columns: Any) -> None:
     """A table whose first `key` columns are its primary key."""
     made = (
         sa.Column(column, kind, primary_key=at < key, nullable=False, autoincrement=False)
@@ -47,7 +49,7 @@ def upgrade() -> None:
         op.drop_table(table)
     seat = {"game_id": NUMBER, "player": small, "key": NAME, "bot": small}
     _table("seat_results", 2, "seats", **seat, **counts, name=NAME, bought=NUMBER, counted=text)
-    rank = ["counted", sa.text("wins DESC"), sa.text("ties DESC"), "name"]
+    rank: list[Any] = ["counted", "bot", sa.text("wins DESC"), sa.text("ties DESC"), "name"]
     rare = sa.text("counted <> 'together'")
     op.create_index(
         "results_by_rank", "seat_results", rank, sqlite_where=rare, postgresql_where=rare

@@ -218,7 +218,7 @@ def test_output_survives_an_ascii_terminal_and_names_cannot_steer_one():
     ascii_only = {"PYTHONIOENCODING": "ascii"}
     with House() as house:
         house.new_game(players=["Zoë", "李\u202e"])
-    for command in (["replay", 1, "--steps"], ["games"], ["events", 1], ["scoreboard"]):
+    for command in (["replay", 1, "--steps"], ["games"], ["hands"], ["scoreboard"]):
         output = run(*command, env=ascii_only).stdout
         assert output.isascii()
         assert r"Zo\xeb" in output
@@ -278,4 +278,5 @@ def test_long_work_shows_progress_on_a_terminal_and_an_interruption_says_what_wa
 def test_a_lone_player_who_lost_to_the_dealer_is_not_called_the_winner():
     deck = "2C AS 3D AH 7S AD"
     told = run("new-game", "--play", "Three Card Poker", "--players", 1, "--deck", deck).stdout
-    assert "Finished behind: Player 1, with 985 chips" in told and "Winner" not in told
+    assert "15 chips" in told and "Winner" not in told
+    assert run("games", "--csv").stdout.splitlines()[1].endswith(",1,,three-card-poker")

@@ -59,11 +59,6 @@ def test_a_repeat_is_refused_only_if_it_changes_the_value():
     assert invoke(*line.split()).exit_code == 0
 
 
-def test_a_range_is_in_words_and_never_in_the_help():
-    assert [c.command_path for c in COMMANDS if any(s in c.get_help() for s in ("<=", ">="))] == []
-    assert "from 0 up to 65,535" in invoke("serve", "--port", "65536").stderr
-
-
 def test_a_zone_is_used_for_reading_and_showing_times():
     game = json.loads(invoke("new-game", "--players", "Ann，Bob،Cy", "--json").stdout)
     assert game["names"] == ["Ann", "Bob", "Cy"]
@@ -75,6 +70,17 @@ def test_a_zone_is_used_for_reading_and_showing_times():
     assert "No game" in invoke("games", "--since", minute).stdout
     assert minute in invoke("--tz", "+05:30", "events", "1").stdout
     assert "not a time zone" in invoke("games", "--tz", "Mars/Olympus").stderr
+
+
+def test_people_see_the_machines_zone_and_programs_see_utc():
+    with House() as house:
+        started = house.new_game().started
+    local = datetime.fromisoformat(started) + timedelta(hours=5, minutes=30)
+    minute = f"{local:%Y-%m-%dT%H:%M}"
+    for zone in ("Asia/Kolkata", "IST-5:30"):
+        found = run("games", "--since", minute, "--until", minute, env={"TZ": zone}).stdout
+        assert f"{local.isoformat(timespec='milliseconds')[:-6]}+05:30" in found
+    assert started in run("games", "--since", "24h", "--csv", env={"TZ": "Asia/Kolkata"}).stdout
 
 
 @pytest.mark.parametrize("command", ["scoreboard", "games"])

@@ -72,10 +72,11 @@ def test_each_commands_help_has_an_example_and_those_that_need_no_server_run():
             r"^    (\S.*)", context.get_help().partition("Example:")[2].partition("\n\n")[0], re.M
         )
         assert lines, context.command_path
-        examples[context.command.name] = lines
+        examples.setdefault([*context.command_path.split(), "threecard"][1], []).extend(lines)
     first = ["threecard", "key", "checkpoint", "receipt", "export", "import"]
-    need_a_server = ("serve", "join", "mirror", "close")  # Only a server opens a table to close.
-    order = [*first, *(name for name in examples if name not in (*first, *need_a_server))]
+    # These need a server, a club or a bot of one's own, and their own tests run them.
+    elsewhere = ("serve", "join", "mirror", "close", "members", "simulate")
+    order = [*first, *(name for name in examples if name not in (*first, *elsewhere))]
     assert "Imported threecard/" in shell(line for name in order for line in examples[name])
 
 

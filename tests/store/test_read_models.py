@@ -124,3 +124,9 @@ def test_a_dropped_read_model_is_got_back_in_the_way_that_the_error_gives(played
 )
 def test_a_disputed_game_can_be_found(played, filters, found):
     assert [each.game for each in played.games(**filters)] == found
+
+
+def test_marking_the_read_models_as_stale_hides_no_edit(played, db):
+    sql(db, "UPDATE seat_results SET wins = 9")
+    sql(db, "INSERT INTO stale_read_models VALUES ('threecard_0003')")
+    assert {each.problem for each in played.audit().findings} == {"read-model"}

@@ -12,6 +12,7 @@ from tests.support.tables import answer, problem
 from threecard import BadInput, CheckFailed, House, Score
 from threecard.cli.main import threecard
 from threecard.cli.output import short_keys
+from threecard.games.commands import Expire
 from threecard.house import clock
 from threecard.store.boards import Filter, standings
 
@@ -29,6 +30,7 @@ def tables():
     for table in (first, second):
         table.deal()
         table.run("1 bet, 2 fold")
+    first.disclose()
     return log_of(first, second).export()
 
 
@@ -166,6 +168,7 @@ def test_the_lobbys_board_costs_the_same_however_many_games_there_are():
         costs = []
         for count in (20, 2000):
             house.new_games(count, players=["Ann", "Gone"], deck=UNCLEAR)
+            house.new_games(count // 4, players=["Ann", "Gone"], play="showdown")
             house.forget("Gone")
             costs.append(steps())
     assert 0 < costs[1] <= 1.1 * costs[0]
@@ -183,6 +186,47 @@ def test_typing_a_name_changes_no_one_elses_row(house):
         2: 1,
         None: 1,
     }
+
+
+def test_a_table_that_hid_its_cards_leaves_the_board_and_is_listed_beside_it(house, db):
+    hidden = MemoryTable("brag", "Ann", "Bob", rounds=1)
+    hidden.deal()
+    hidden.run("1 bet, 2 fold")
+    hidden.ask(Expire(), lose_seed=True)
+    house.import_log(log_of(hidden).export())
+    assert house.scoreboard() == house.scoreboard(since="2001-01-01") == []
+    claims = [(each.player, each.chips, each.game) for each in house.scoreboard(undisclosed=True)]
+    assert claims == [("Ann", 10, 1), ("Bob", -10, 1)]
+    house.new_game()
+    assert [(each.game, each.results) for each in house.games(undisclosed=True)] == [(1, [10, -10])]
+    printed = CliRunner().invoke(threecard, ["scoreboard", "--db", db]).output
+    counted, _, claimed = printed.partition("never disclosed the cards: game 1.")
+    assert "Ann" in claimed and "Ann" not in counted
+
+
+def test_invite_only_tables_can_be_left_out_of_every_list(house):
+    private = MemoryTable("showdown", "Ann", "bob", rounds=1, invite_only=True)
+    private.deal()
+    house.import_log(log_of(private).export())
+    for include in (True, False):
+        found = [
+            *(house.scoreboard(invite_only=include, since=day) for day in (None, "2001-01-01")),
+            *(house.games(invite_only=include, **each) for each in ({}, {"search": "an"})),
+            list(house.hands(invite_only=include, player="Ann")),
+        ]
+        assert list(map(bool, found)) == [include] * 5
+
+
+def test_open_tables_with_players_come_first_on_every_page(house):
+    seated = [["Ann"], [], ["Bob"], [], []]
+    tables = (MemoryTable("brag", *names, id=n) for n, names in enumerate(seated, 1))
+    house.import_log(log_of(*tables).export())
+    pages = [house.games(status="open", limit=2, before=last) for last in (None, 1, 4)]
+    assert [[each.game for each in page] for page in pages] == [[3, 1], [5, 4], [2]]
+
+
+def test_a_page_far_past_the_end_is_empty(played):
+    assert played.scoreboard(limit=2**53 - 1, offset=2**53 - 1) == []
 
 
 def test_rows_can_be_asked_for_by_key(played):

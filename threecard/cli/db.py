@@ -2,7 +2,8 @@
 
 import click
 
-from threecard.cli import options
+from threecard.cli import options, output
+from threecard.text import counted
 
 
 @click.group()
@@ -26,11 +27,10 @@ def upgrade(as_json: bool) -> None:
     Example:
       threecard db upgrade --db restored.db
     """
-    from threecard.cli.output import say, say_json
-
-    upgraded = options.open_house().upgrade()
+    with output.progress_bar("Upgrading") as progress:
+        upgraded = options.open_house().upgrade(progress=progress)
     done = f"The store is {'now' if upgraded else 'already'} up to date."
-    say_json({"upgraded": upgraded}) if as_json else say(done)
+    output.say_json({"upgraded": upgraded}) if as_json else output.say(done)
 
 
 @db.command()
@@ -45,13 +45,10 @@ def rebuild(as_json: bool) -> None:
     Example:
       threecard db rebuild
     """
-    from threecard.cli.output import progress_bar, say, say_json
-    from threecard.text import counted
-
-    with progress_bar("Rebuilding") as progress:
+    with output.progress_bar("Rebuilding") as progress:
         games = options.open_house().rebuild(progress=progress)
     done = f"Rebuilt the read models from {counted(games, 'game')}."
-    say_json({"games": games}) if as_json else say(done)
+    output.say_json({"games": games}) if as_json else output.say(done)
 
 
 @click.command()

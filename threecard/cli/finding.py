@@ -1,19 +1,20 @@
 """Commands that find games and list what is in them."""
 
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections.abc import Callable
 from datetime import UTC, tzinfo
-from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from threecard.cli import options
+from threecard.cli import options, output
+from threecard.text import listed, quoted
 
 if TYPE_CHECKING:
     from threecard.house.house import House
     from threecard.results import GameSummary, PlayedHand
 
-_Item = TypeVar("_Item")
 _HANDS_IN_A_TABLE = 40
 _FILTERS = (
     click.option("--search", metavar="TEXT", help="Part of a player's name, in any case."),
@@ -48,7 +49,6 @@ def _zone_for(as_csv: bool) -> tzinfo | None:
 
 
 def _suggest(house: "House", player: str | None) -> None:
-    from threecard.text import listed, quoted
 
     if player is not None and (names := house.near_names(player)):
         meant = listed(map(quoted, names), "or")
@@ -71,7 +71,6 @@ def games(as_json: bool, as_csv: bool, limit: int, **filters: Any) -> None:
     Example:
       threecard games --search ann --since 2026-01-31 --until "2026-02-01 09:30"
     """
-    from threecard.cli import output
     from threecard.dates import shown_in
     from threecard.games.narration.results import champions
 
@@ -159,7 +158,6 @@ def hands(as_json: bool, as_csv: bool, limit: int | None, **filters: Any) -> Non
     """
     from msgspec.structs import fields, replace
 
-    from threecard.cli import output
     from threecard.dates import shown_in
     from threecard.results import PlayedHand
 
@@ -170,7 +168,8 @@ def hands(as_json: bool, as_csv: bool, limit: int | None, **filters: Any) -> Non
     )
     if limit is None and not (as_json or as_csv):
         limit = _HANDS_IN_A_TABLE
-    found = _Counted(every, limit)
+    first = list(islice(every, 1))
+    found = islice(chain(first, every), limit and min(limit, sys.maxsize))
     headings = [field.name for field in fields(PlayedHand)]
     rows = (_cells(replace(hand, time=shown_in(zone, hand.time))) for hand in found)
     if as_json:
@@ -184,22 +183,10 @@ def hands(as_json: bool, as_csv: bool, limit: int | None, **filters: Any) -> Non
         output.say_table([headings[at] for at in used], ([r[at] for at in used] for r in table))
     else:
         output.say("No hand matches.")
-    if not found.count:
+    if not first:
         _suggest(house, filters["player"])
     elif next(every, None):
         click.echo("There are more: raise --limit, or use --csv without it for all.", err=True)
-
-
-class _Counted(Iterable[_Item]):
-    """The first `limit` items, counted as they go by."""
-
-    def __init__(self, items: Iterator[_Item], limit: int | None) -> None:
-        self._items, self.count = islice(items, limit and min(limit, 2**62)), 0
-
-    def __iter__(self) -> Iterator[_Item]:
-        for item in self._items:
-            self.count += 1
-            yield item
 
 
 def _cells(hand: "PlayedHand") -> list[object]:
@@ -222,7 +209,6 @@ def events(game_id: int, as_json: bool) -> None:
     Example:
       threecard events 1
     """
-    from threecard.cli import output
     from threecard.dates import shown_in
     from threecard.ledger.files import data_text
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from threecard.cli import options
+from threecard.cli import options, output
 from threecard.errors import BadInput
+from threecard.text import counted, read_text, split_names
 
 
 def _number_or(text: str, otherwise: object) -> Any:
@@ -45,8 +46,7 @@ def new_game(deck_file: str | None, count: int | None, as_json: bool, **settings
     Example:
       threecard new-game --rules brag --players Ann,Bob,Cy --rounds 5
     """
-    from threecard.cli import output, story
-    from threecard.text import counted, read_text, split_names
+    from threecard.cli import story
 
     seed, players, rounds = settings["seed"], settings["players"], settings["rounds"]
     if [seed, settings["deck"], deck_file].count(None) < 2:
@@ -93,8 +93,6 @@ def void(game_id: int, by: str, reason: str, as_json: bool) -> None:
     Example:
       threecard void 1 --by Floor --reason "Dealt to the wrong table"
     """
-    from threecard.cli import output
-
     output.require_open_output()
     game = options.open_house().void(game_id, by=by, reason=reason)
     with output.already_stored("The void"):
@@ -113,8 +111,6 @@ def close(game_id: int, as_json: bool) -> None:
     Example:
       threecard close 1
     """
-    from threecard.cli import output
-
     output.require_open_output()
     game = options.open_house().close_table(game_id)
     with output.already_stored("The closing"):

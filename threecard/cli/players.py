@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from threecard.cli import options
+from threecard.cli import options, output
+from threecard.text import listed, quoted
 
 if TYPE_CHECKING:
     from threecard.results import Erasure, Score
@@ -45,8 +46,6 @@ def scoreboard(as_json: bool, as_csv: bool, no_bots: bool, no_chosen: bool, **wa
       threecard scoreboard --csv
       threecard scoreboard --play teen-patti --since "last friday" --no-bots
     """
-    from threecard.cli import output
-
     output.require_one_format(as_json, as_csv)
     wanted |= options.period_in_chosen_zone(wanted["since"], wanted["until"])
     board = partial(
@@ -75,7 +74,6 @@ def _cells(score: "Score") -> tuple[object, ...]:
 
 
 def _say_scores(scores: list["Score"]) -> None:
-    from threecard.cli import output
 
     if not any(each.chips or each.key or each.game for each in scores):
         output.say_table(_HEADINGS[:4], [_cells(each)[:4] for each in scores])
@@ -104,8 +102,6 @@ def forget(name: str, dry_run: bool, as_json: bool) -> None:
       threecard forget "Ann Lee" --dry-run
       threecard forget "Ann Lee"
     """
-    from threecard.cli import output
-
     output.require_open_output()
     erasure = options.open_house().forget(name, dry_run=dry_run)
     if as_json:
@@ -117,7 +113,6 @@ def forget(name: str, dry_run: bool, as_json: bool) -> None:
 
 
 def _erasure_lines(name: str, erasure: "Erasure", dry_run: bool) -> Iterator[str]:
-    from threecard.text import listed, quoted
 
     erased = "Would erase" if dry_run else "Erased"
     if erasure.spellings:
@@ -143,7 +138,6 @@ def _erasure_lines(name: str, erasure: "Erasure", dry_run: bool) -> Iterator[str
 
 
 def _games(numbers: Sequence[int]) -> str:
-    from threecard.text import listed
 
     more = [f"{len(numbers) - _MOST_LISTED:,} more (--json has all)"] * (
         len(numbers) > _MOST_LISTED

@@ -7,7 +7,7 @@ from itertools import islice
 import click
 from click.core import ParameterSource
 
-from threecard.cli import options
+from threecard.cli import options, output
 from threecard.errors import BadInput
 
 _WORDS_IN_A_BLOCK = 16
@@ -33,7 +33,6 @@ def rank(hands: tuple[str, ...], rules: str, decks: int, jokers: int, as_json: b
     from threecard.cards.ranking import judge_for, read_hand
     from threecard.cards.rules_file import load_rules
     from threecard.cards.showdown import best_seats, explain, result_words
-    from threecard.cli.output import say, say_json
 
     check_pack(decks, jokers)
     judge, cards = judge_for(load_rules(rules)), []
@@ -49,11 +48,11 @@ def rank(hands: tuple[str, ...], rules: str, decks: int, jokers: int, as_json: b
     why = explain(strengths, judge) if len(hands) > 1 else f"it is {strengths[0].phrase}"
     if as_json:
         categories = [strength.label for strength in strengths]
-        say_json({"hands": cards, "categories": categories, "winners": winners, "why": why})
+        output.say_json({"hands": cards, "categories": categories, "winners": winners, "why": why})
         return
     for seat, strength in enumerate(strengths, 1):
-        say(f"Player {seat}: {' '.join(cards[seat - 1])} ({strength.label})")
-    say(
+        output.say(f"Player {seat}: {' '.join(cards[seat - 1])} ({strength.label})")
+    output.say(
         f"Result: {result_words(winners, len(hands))}\nWhy: {why}"
         if len(hands) > 1
         else f"{why[0].upper()}{why[1:]}."
@@ -83,7 +82,6 @@ def odds(
     """
     from threecard.cards.odds import category_counts, matchups
     from threecard.cards.rules_file import load_rules
-    from threecard.cli.output import say, say_json, say_table
 
     if play is not None:
         given = click.get_current_context().get_parameter_source("rules")
@@ -99,17 +97,17 @@ def odds(
     against = {} if hand is None else matchups(hand, loaded, decks=decks, jokers=jokers)._asdict()
     if as_json:
         chances = against and {"opponent_hands": sum(against.values()), **against}
-        say_json({"hands": sum(counts.values()), "counts": counts, **chances})
+        output.say_json({"hands": sum(counts.values()), "counts": counts, **chances})
         return
 
     def say_shares(headings: list[str], parts: dict[str, int]) -> None:
         total = sum(parts.values())
         rows = [(name, n, f"{n / total:.3%}") for name, n in (*parts.items(), ("all", total))]
-        say_table([*headings, "chance"], rows)
+        output.say_table([*headings, "chance"], rows)
 
     say_shares(["category", "hands"], counts)
     if against:
-        say("")
+        output.say("")
         say_shares(["against one opponent", "hands"], against)
 
 
@@ -117,21 +115,20 @@ def _say_dealer_odds(as_json: bool) -> None:
     from threecard.cards.dealer_odds import dealer_odds
     from threecard.cards.dealer_pays import RULES
     from threecard.cards.ranking import judge_for
-    from threecard.cli.output import say, say_json, say_table
 
     found = dealer_odds()
     weakest = "-".join(map(judge_for(RULES).rank_of, found.weakest_played.tiebreak))
     if as_json:
         edges = {"ante_play": found.ante_play._asdict(), "pair_plus": found.pair_plus._asdict()}
-        say_json({**edges, "weakest_to_play": weakest})
+        output.say_json({**edges, "weakest_to_play": weakest})
         return
     wagers = {"ante and play": found.ante_play, "Pair Plus": found.pair_plus}
-    say_table(
+    output.say_table(
         ["wager", "chips lost", "in deals", "house edge"],
         [(name, lost, of, f"{lost / of:.2%}") for name, (lost, of) in wagers.items()],
     )
-    say("", f"Best strategy: play {weakest} or better, and fold the rest.")
-    say("Each deal has an ante, or a Pair Plus, of one chip.")
+    output.say("", f"Best strategy: play {weakest} or better, and fold the rest.")
+    output.say("Each deal has an ante, or a Pair Plus, of one chip.")
 
 
 @click.command()
@@ -146,14 +143,13 @@ def rules(name: str | None, as_json: bool) -> None:
     """
     from threecard.cards.rules import PRESETS
     from threecard.cards.rules_file import as_toml, load_rules
-    from threecard.cli.output import say_file, say_json, say_table
 
     if as_json:
-        say_json(list(PRESETS.values()) if name is None else load_rules(name))
+        output.say_json(list(PRESETS.values()) if name is None else load_rules(name))
     elif name is not None:
-        say_file(as_toml(load_rules(name)).encode(), None)
+        output.say_file(as_toml(load_rules(name)).encode(), None)
     else:
-        say_table(
+        output.say_table(
             ["preset", "A-2-3", "top triple", "winner", "categories, strongest first"],
             [
                 (
@@ -194,7 +190,6 @@ def shuffles(
     from threecard.cards.card import fresh_deck
     from threecard.cards.limits import check_pack
     from threecard.cards.shuffles import random_blocks, secret_seed, secret_shuffle
-    from threecard.cli import output
 
     check_pack(decks, jokers)
     fresh = fresh_deck(decks, jokers)

@@ -67,7 +67,9 @@ class Standing(NamedTuple):
 def standings(transaction: Transaction, wanted: Filter, best: int | None) -> Iterator[Standing]:
     """Rows that hold the `best` players, in no order. A player's may still have to be added up."""
     if wanted.undisclosed or not wanted.keys:  # No seat with a key is counted apart.
-        yield from named(Standing, transaction.stream(_single_seats(wanted).limit(best)))
+        for bot in (0, 1) if wanted.bots else (0,):  # Each is in order in the index.
+            seats = _single_seats(wanted).where(results.c.bot == bot)
+            yield from named(Standing, transaction.stream(seats.limit(best)))
     if wanted.undisclosed:
         return
     if wanted.since is None and wanted.until is None:

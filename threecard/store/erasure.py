@@ -4,6 +4,8 @@ No game is replayed for this, so a name goes even from one that is damaged or of
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
+from typing import Any
 
 from sqlalchemy import BigInteger, Text, bindparam, delete, select, union
 
@@ -32,7 +34,7 @@ from threecard.store.schema import (
     seats,
     texts,
 )
-from threecard.store.transaction import Transaction, named
+from threecard.store.transaction import Transaction
 from threecard.store.writer import Writer
 
 TABLES = (texts.name, seats.name, results.name, scores.name, club_members.name)
@@ -60,6 +62,7 @@ _DEALT_VOIDS = select(games.c.game_id).where(
     ~select(plays).where(plays.c.game_id == games.c.game_id).exists(),
 )
 _LISTING_OF = [select(table).where(table.c.game_id == _GAME) for table in LISTINGS]
+_ROW_TYPES = GameRow, SeatRow, PlayRow, ResultRow
 _DELETE_SCORES = delete(scores).where(scores.c.name == _WORDS)
 
 
@@ -102,18 +105,7 @@ def erase(writer: Writer, names: Sequence[str], reasons: Sequence[int], at: int)
     transaction = writer.transaction
     count = sum(map(len, holders_of(transaction, names).values())) + len(reasons)
     for name in names:
-        game_ids = [game_id for (game_id,) in transaction.run(_ERASABLE_SEATS, words=name)]
-        is_kept = is_unnamed(name) or games_seating_for_good(transaction, name)
-        held = {game_id for (game_id,) in transaction.stream(_HOLDERS, words=name)}
-        if is_unnamed(name):  # Seats without a name are shown so too, and they stay as they are.
-            game_ids = [game_id for game_id in game_ids if game_id in held]
-        for start in range(0, len(game_ids), _GAMES_AT_ONCE):
-            changes = Changes()
-            for stored in _listings(transaction, game_ids[start : start + _GAMES_AT_ONCE]):
-                changes.relist(_without(name, stored), stored)
-            writer.store(changes)
-        if not is_kept:  # Only totals that were wrong are left, and the name must go all the same.
-            transaction.run(_DELETE_SCORES, words=name)
+        _take_out_of_read_models(writer, name)
     for name in names:
         transaction.run(_DELETE_NAME, words=name)
         members.erase(transaction, name)
@@ -124,12 +116,27 @@ def erase(writer: Writer, names: Sequence[str], reasons: Sequence[int], at: int)
         transaction.insert(erasures, [(writer.reader().marks().erasures + 1, at, count)])
 
 
+def _take_out_of_read_models(writer: Writer, name: str) -> None:
+    transaction = writer.transaction
+    # A seat without a name is shown as "Player 2" too, and it stays as it is.
+    holding = _HOLDERS.distinct() if is_unnamed(name) else _ERASABLE_SEATS
+    game_ids = [game_id for (game_id,) in transaction.run(holding, words=name)]
+    for start in range(0, len(game_ids), _GAMES_AT_ONCE):
+        changes = Changes()
+        for stored in _listings(transaction, game_ids[start : start + _GAMES_AT_ONCE]):
+            changes.relist(_without(name, stored), stored)
+        writer.store(changes)
+    if not (is_unnamed(name) or games_seating_for_good(transaction, name)):
+        # Only totals that were wrong are left, and the name must go all the same.
+        transaction.run(_DELETE_SCORES, words=name)
+
+
 def _listings(transaction: Transaction, game_ids: Sequence[int]) -> Iterable[Listing]:
-    found = {game_id: Listing([], [], [], []) for game_id in game_ids}
-    for place, kind in enumerate((GameRow, SeatRow, PlayRow, ResultRow)):
-        for row in named(kind, transaction.run_each(_LISTING_OF[place], game=game_ids)):
-            found[row[0]][place].append(row)  # type: ignore[attr-defined]
-    return found.values()
+    found: dict[int, list[list[Any]]] = {game_id: [[] for _ in LISTINGS] for game_id in game_ids}
+    for place, kind in enumerate(_ROW_TYPES):
+        for row in transaction.run_each(_LISTING_OF[place], game=game_ids):
+            found[row[0]][place].append(kind(*row))
+    return starmap(Listing, found.values())
 
 
 def _without(name: str, listing: Listing) -> Listing:

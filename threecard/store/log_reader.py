@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from math import ceil
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
@@ -26,9 +26,22 @@ from threecard.ledger.merkle import Node, leaf_hash
 from threecard.ledger.records import MAX_NUMBER, EventRow, LeafRow
 from threecard.ledger.texts import SaltedText
 from threecard.store.backend import Row
-from threecard.store.schema import LISTINGS, erasures, events, leaves, log, nodes, stale, texts
+from threecard.store.schema import (
+    LISTINGS,
+    erasures,
+    events,
+    leaves,
+    log,
+    nodes,
+    results,
+    scores,
+    stale,
+    texts,
+)
 from threecard.store.transaction import Transaction, named
 from threecard.text import counted, excerpt, quoted
+
+_Query = Select[*tuple[Any, ...]]
 
 PAGE = 500
 RUN_AUDIT = "`threecard audit` shows the damage."
@@ -36,7 +49,7 @@ RUN_AUDIT = "`threecard audit` shows the damage."
 _START, _STOP, _GAME = (bindparam(name, 0, BigInteger) for name in ("start", "stop", "game"))
 
 
-def _by_game(table: TableClause, *then: str) -> Select:  # type: ignore[type-arg]
+def _by_game(table: TableClause, *then: str) -> _Query:
     game_id = table.c.game_id
     order = (game_id, *(table.c[name] for name in then))
     return select(table).where(game_id >= _START, game_id < _STOP).order_by(*order)
@@ -93,7 +106,7 @@ _NODES_IN = (
     .order_by(nodes.c.position)
 )
 _ORIGIN = select(log)
-_STALE = select(stale)
+_STALE = select(stale).where(~select(results).exists(), ~select(scores).exists())
 _LAST_LEAF = select(func.max(leaves.c.leaf)).where(leaves.c.leaf < MAX_NUMBER)
 _LAST_GAME = select(func.max(events.c.game_id)).where(events.c.game_id <= MAX_NUMBER)
 _LAST_GAME_NAMED = union_all(
@@ -222,10 +235,10 @@ class LogReader:
 
     # The rest is the audit's view.
 
-    def _in(self, statement: Select, game_ids: range) -> Iterator:  # type: ignore[type-arg]
+    def _in(self, statement: _Query, game_ids: range) -> Iterator[Row]:
         return self.transaction.stream(statement, start=game_ids.start, stop=game_ids.stop)
 
-    def _all_in(self, statement: Select, game_ids: range) -> list:  # type: ignore[type-arg]
+    def _all_in(self, statement: _Query, game_ids: range) -> list[Row]:
         """For rows that are held anyway. On Postgres a stream takes three round trips."""
         return self.transaction.run(statement, start=game_ids.start, stop=game_ids.stop)
 

@@ -32,6 +32,7 @@ def read_address(location: str) -> Settings:
     try:
         if _is_sound(settings := _as_libpq_reads(location)) and not _NOT_FOR_LIBPQ.search(location):
             return settings | own
+        cause = ": check its host, port and other options"
     except (psycopg.Error, UnicodeError) as error:
         if not re.search(r"(?is)pass|pwd|secret|key|://.*:.*@", location):
             cause = f": {printable(str(error).strip())}"

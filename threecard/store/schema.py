@@ -123,8 +123,10 @@ results = define(
     bought=NUMBER,
     counted=TEXT,
 )
-_RANK = results.c.counted, results.c.wins.desc(), results.c.ties.desc(), results.c.name
-_partial_index("results_by_rank", *_RANK, where="counted <> 'together'")
+_RANK = results.c.wins.desc(), results.c.ties.desc(), results.c.name
+_partial_index(
+    "results_by_rank", *results.c["counted", "bot"], *_RANK, where="counted <> 'together'"
+)
 scores = define(
     "scores",
     6,
@@ -205,7 +207,7 @@ mirrors = define(
 
 LOG_TABLES = (log, events, leaves, nodes)
 LISTINGS = (games, seats, plays, results)  # In the order of a `Listing`.
-READ_MODELS = (*LISTINGS, scores)
+READ_MODELS = (*LISTINGS, scores, stale)
 
 # The same tables again, for rows that may replace others. New games go in faster without that.
 CHANGED_LISTINGS = tuple(

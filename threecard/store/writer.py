@@ -113,7 +113,7 @@ class Writer:
 
     def rebuild_read_models(self, progress: Progress) -> tuple[int, list[int]]:
         """Returns the number of games read, and those that were too damaged to read."""
-        for table in (*schema.READ_MODELS, schema.stale):
+        for table in schema.READ_MODELS:
             self.transaction.run(delete(table))
         count, damaged = 0, []
         games = self.reader().games_with_texts()
