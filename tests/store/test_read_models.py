@@ -3,6 +3,7 @@ import pytest
 from tests.support.sql import sql
 from threecard import BadInput, CheckFailed, Conflict, House, NotFound
 from threecard.house import clock
+from threecard.store.schema import READ_MODELS
 
 FIRST_WINS, SECOND_WINS = "9C QH 9S 4D 2H 4C", "QH 9C 4D 9S 4C 2H"
 SPLIT = "9H 9C AS 9S 9D KD 2D 2H 4C"
@@ -81,7 +82,7 @@ def test_a_rebuild_reproduces_the_read_models_exactly(played, db):
     played.void(5, by="Floor", reason="Misdeal")
 
     def read_models():
-        return [sql(db, f"SELECT * FROM {t} ORDER BY 1, 2") for t in ("games", "seats", "scores")]
+        return [sorted(sql(db, f"SELECT * FROM {table.name}")) for table in READ_MODELS]
 
     before = read_models()
     sql(db, "UPDATE scores SET wins = 99")

@@ -31,6 +31,7 @@ def tables():
         table.deal()
         table.run("1 bet, 2 fold")
     first.disclose()
+    second.end()
     return log_of(first, second).export()
 
 

@@ -59,7 +59,7 @@ def test_an_audit_with_workers_leaves_no_file_behind():
         house.new_games(10)
     with House("store.db") as house:
         assert house.audit(jobs=2).ok
-    assert os.listdir() == ["store.db"]
+    assert sorted(os.listdir()) == ["keys", "store.db"]
 
 
 def test_workers_run_no_code_from_the_working_folder():
