@@ -36,14 +36,15 @@ def searchable(text: str) -> str:
 
 def read_filter(
     database: Database,
-    player: str | None,
-    search: str | None,
-    since: When | None,
-    until: When | None,
-    status: str | None,
-    play: str,
-    before: int | None,
-    invite_only: bool,
+    *,
+    player: str | None = None,
+    search: str | None = None,
+    since: When | None = None,
+    until: When | None = None,
+    status: str | None = None,
+    play: str = game_search.ANY_PLAY,
+    before: int | None = None,
+    invite_only: bool = True,
     undisclosed: bool = False,
 ) -> GameFilter:
     check_flags(invite_only=invite_only, undisclosed=undisclosed)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, BinaryIO, Self, Unpack
+from typing import TYPE_CHECKING, BinaryIO, Self, TypedDict, Unpack
 
 from threecard.audit.fairness import OnCounts, Stats
 from threecard.audit.replay import Replayed
@@ -50,6 +50,20 @@ if TYPE_CHECKING:
     from threecard.house.tables.open_tables import OpenTables
 
 
+class GameFilters(TypedDict, total=False):
+    """Named as the flags of `games` are."""
+
+    player: str | None  # A whole name, exactly.
+    search: str | None  # Part of a name, whatever its case and accents.
+    since: When | None
+    until: When | None
+    status: str | None
+    play: str  # A play's name, "any", or "none" for dealt games.
+    before: int | None
+    invite_only: bool  # Whether such tables are included.
+    undisclosed: bool  # Only the tables that ended without disclosing their cards.
+
+
 class House:
     """A store of games, in SQLite or Postgres. One House may be shared between threads.
 
@@ -71,6 +85,7 @@ class House:
         return f"House({self._database.label!r})"
 
     def close(self) -> None:
+        self._signer.close()
         self._database.close()
 
     @cached_property
@@ -140,57 +155,24 @@ class House:
         game = projector.load_as_far_as_possible(rows, texts=texts)
         return moments_of(game.view(), rows) if game else []
 
-    def games(
-        self,
-        *,
-        player: str | None = None,
-        search: str | None = None,
-        since: When | None = None,
-        until: When | None = None,
-        status: str | None = None,
-        play: str = "any",
-        before: int | None = None,
-        invite_only: bool = True,
-        undisclosed: bool = False,
-        limit: int = 20,
-    ) -> list[GameSummary]:
+    def games(self, *, limit: int = 20, **filters: Unpack[GameFilters]) -> list[GameSummary]:
         """Games, newest first. For the next page, pass the last one's number as `before`.
 
-        `player` is a whole name, exactly; `search` is part of one, whatever its case and accents.
-        `play` is a play's name, "any", or "none" for the games that name none. `invite_only`
-        says whether such tables are included. Among open tables, those with players come first.
+        Among open tables, those with players come first.
         """
         from threecard.house import finding
 
-        database = self._database
-        wanted = finding.read_filter(
-            database, player, search, since, until, status, play, before, invite_only, undisclosed
-        )
-        return finding.find_games(database, wanted, limit)
+        wanted = finding.read_filter(self._database, **filters)
+        return finding.find_games(self._database, wanted, limit)
 
-    def hands(
-        self,
-        *,
-        player: str | None = None,
-        search: str | None = None,
-        since: When | None = None,
-        until: When | None = None,
-        status: str | None = None,
-        play: str = "any",
-        before: int | None = None,
-        invite_only: bool = True,
-    ) -> Iterator[PlayedHand]:
-        """Every hand, newest game first, read as they are wanted. The filters are as for `games`.
+    def hands(self, **filters: Unpack[GameFilters]) -> Iterator[PlayedHand]:
+        """Every hand, newest game first, read as they are wanted.
 
         Given a name, only that player's hands; given times, only the rounds scored between them.
         """
         from threecard.house import finding, hands
 
-        database = self._database
-        wanted = finding.read_filter(
-            database, player, search, since, until, status, play, before, invite_only
-        )
-        return hands.find_hands(database, wanted)
+        return hands.find_hands(self._database, finding.read_filter(self._database, **filters))
 
     def near_names(self, player: str) -> list[str]:
         """A few names like this one, if it has had no seat itself."""

@@ -1,3 +1,0 @@
-from threecard.store.leaf_order import StoredAppend, all_appends
-
-__all__ = ["StoredAppend", "all_appends"]
