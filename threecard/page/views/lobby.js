@@ -1,3 +1,0 @@
-import * as lobby from "../lobby/lobby.js";
-
-export const showLobby = lobby.showLobby;
