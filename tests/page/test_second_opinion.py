@@ -89,10 +89,10 @@ ROUNDS = """async (m, vectors) => {
       play.settleSideshow({ seq: 0, data: { loser } });
       return cost;
     });
-    const result = play.settle(0);
+    const [shown, result] = [play.toShow, play.settle(0)];
     play.payOut(result);
     return {
-      costs, inTurn: play.inTurn, winners: result.winners, shown: round.shown,
+      costs, inTurn: play.inTurn, winners: result.winners, shown,
       pots: result.pots.map((pot) => pot.chips), chips_after: account.seats.map((it) => it.chips),
     };
   });

@@ -73,7 +73,7 @@ def test_without_a_key_a_receipt_is_unverified_until_one_is_given(stranger):
 @pytest.mark.parametrize(
     ("receipt", "key", "words"),
     [
-        (LOG.receipt(3).replace(b'"6D"', b'"AS"'), "", 'In detail: Event 3: the card is "AS"'),
+        (LOG.receipt(3).replace(b'"6D"', b'"AS"'), "", 'In detail: Event 3: its "card" has "AS"'),
         (LOG.receipt(4).replace("Zoë".encode(), b"<b>"), "", "Event 2: it has been changed"),
         (LOG.receipt(3), Key(LOG.origin, b"another").verifier, "not signed by this key"),
         (LOG.receipt(3), Key("threecard/" + "f" * 32).verifier, "another log"),
@@ -119,7 +119,7 @@ def test_a_file_that_is_edited_and_chosen_again_is_checked_again(stranger, tmp_p
     for receipt, word in [(LOG.receipt(3), "OK"), (LOG.receipt(3).replace(b"6D", b"AS"), "FAILED")]:
         file.write_bytes(receipt)
         with page.expect_file_chooser() as chooser:
-            page.get_by_text("Choose files").click()
+            page.get_by_label("Choose files").click()
         chooser.value.set_files(file)
         expect(page.locator(".lead strong")).to_have_text(word)
         # Chromium reports a change only if the input does not hold that file already.

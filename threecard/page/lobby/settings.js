@@ -3,7 +3,7 @@
 
 import { club } from "../club/membership.js";
 import { button, element, fill, hint, mark, wholeNumber } from "../lib/dom.js";
-import { counted, figure } from "../lib/words.js";
+import { figure } from "../lib/words.js";
 import { rulesInWords } from "../narration/hands.js";
 import { preferences } from "../play/memory.js";
 import { MOST_CHIPS } from "../proof/settings.js";
@@ -156,10 +156,8 @@ export class TableSettings {
       ? "goes on until you end it"
       : `has ${figure(ranges.rounds[1])}, the most for a table that anyone may join`;
     rounds.input.placeholder = isForFriends ? "no end" : "";
-    fill(
-      this.#aboutRounds,
-      `With Rounds blank, practice has ${counted(practice, "round")}, and a table for friends ${lasts}.`,
-    );
+    const blank = `With Rounds blank, practice has ${practice}, and a table for friends ${lasts}.`;
+    fill(this.#aboutRounds, blank);
     mark(this.#reset, "disabled", !Object.keys(this.#set).length);
   }
 

@@ -9,14 +9,12 @@ export class Account {
   seats = [];
   /** By number, from 0. Rounds that were called off are here too, and the one in play. */
   rounds = [];
-  /** {seq, what}: "pause", "resume", "close", "rules" with `rules`, or "remove" with `player`. */
-  hostCalls = [];
   paused = false;
   closing = false;
   /** {seq, reason}, once play has stopped with sealed rounds to disclose. */
   stopped = null;
   /** {seq, at, reason, wins, winners, chips, bought}, or {seq, at, abandoned: true, waitingFor,
-   * step, seedLost}. Both have `undisclosed`: the numbers of the rounds that stay sealed. */
+   * step}. Both have `undisclosed`: the numbers of the rounds that stay sealed. */
   ending = null;
   /** {seq, at, by, reason}. A text that is missing is null. */
   voided = null;
@@ -50,7 +48,7 @@ class SeatAccount {
   /** {seq, what}: "left", "missed" (three deadlines), "absent", "moved" (to a new seat),
    * "removed" (by the host), "returned", "sat-out", or "bought" with `chips`. */
   changes = [];
-  gone = null; // The change that took it away, with `removed` unless it left, until it returns.
+  gone = null; // The change that took it away, until it returns.
   wins = 0;
 
   constructor(player, seq, chips, { name = null, key = null, bot = false } = {}) {
@@ -73,9 +71,8 @@ class RoundAccount {
   /** By seat, and the dealer's at 0: {cards, seqs}, and what `Ranking.judge` says of a whole hand.
    * A sealed round has only the hands that were shown. */
   hands = new Map();
-  shown = []; // In a pot game, the seats whose hands decided the round.
   /** {seq, winners}, and `report` once it is scored. With chips, `gains` by seat and `pots`, each
-   * {chips, paid by seat, rivals, returned}; against the dealer, `dealerQualifies` and `payouts`. */
+   * {chips, paid by seat, rivals, owners, returned}; against the dealer, `dealerQualifies` and `payouts`. */
   result = null;
   sealed = false;
   scoredAt = null;

@@ -18,11 +18,11 @@ import { inSlices } from "../lib/slices.js";
 import { counted } from "../lib/words.js";
 import { faultInWords } from "../narration/events.js";
 import { Account } from "./account.js";
+import { DealtReferee } from "./dealt.js";
 import { CHAIN, COMMITMENTS, Fault, insist, insistOnKeys, RULES } from "./faults.js";
 import { SEALED, shown, SHUFFLE, SIGNATURES, TEXTS, who } from "./faults.js";
 import { GENESIS, hashOf, isHex, isObject, isText, isTime, textHash } from "./format.js";
-import { DealtReferee } from "./dealt.js";
-import { AT_REST, nounFor } from "./referee.js";
+import { AT_REST } from "./referee.js";
 import { checkedSettings, isOfLaterFormat } from "./settings.js";
 import { hex } from "./sha256.js";
 import { MoveSignatures } from "./signatures.js";
@@ -77,7 +77,9 @@ export class Checks {
     const seq = ++this.#length;
     if (seq > 1 && !this.#following && this.#faults.has(CHAIN)) return;
     if (!this.#attempt(seq, () => this.#read(event, seq))) return this.#stop();
-    if (!this.#faults.has(CHAIN)) this.#attempt(seq, () => this.#chain(event));
+    if (event.hash !== hex(this.#head))
+      this.#fail(CHAIN, seq, `Event ${seq}: it has been changed: its hash does not match it.`);
+    if (!isTime(event.at)) this.#fail(CHAIN, seq, `Event ${seq}: its time cannot be ${shown(event.at)}.`);
     if (seq === 1) this.isOfLaterFormat = isOfLaterFormat(event);
     if (this.isOfLaterFormat || !this.#following) return this.#stop();
     const [before, rounds] = [this.account.seq, this.account.rounds.length];
@@ -103,20 +105,17 @@ export class Checks {
     this.#following = null;
   }
 
-  /** Notes the fault, if `check` finds one. */
-  #attempt(seq, check, event = null) {
+  /** Notes the fault, if `work` finds one. */
+  #attempt(seq, work, event = null) {
     try {
-      check();
+      work();
       return true;
     } catch (error) {
       if (!(error instanceof Fault)) throw error;
       const at = error.event?.seq ?? seq;
-      const about = {
-        event: error.event ?? event,
-        due: error.due,
-        round: this.#referee?.round?.number,
-      };
-      this.#fail(error.check, at, `Event ${at}: ${error.message}.`, about);
+      const { check, message, due, event: blamed = event } = error;
+      const about = { event: blamed, due, round: this.#referee?.round?.number };
+      this.#fail(check, at, `Event ${at}: ${message}.`, about);
       return false;
     }
   }
@@ -143,15 +142,6 @@ export class Checks {
     }
   }
 
-  #chain(event) {
-    insist(
-      event.hash === hex(this.#head),
-      "it has been changed: its hash does not match it",
-      CHAIN,
-    );
-    insist(isTime(event.at), `its time cannot be ${shown(event.at)}`, CHAIN);
-  }
-
   addText({ game, seq, field, salt, text }) {
     if (this.isOfLaterFormat || (!this.#following && seq > this.account.seq)) return;
     this.#attempt(seq, () => {
@@ -171,7 +161,7 @@ export class Checks {
   finish() {
     if (!this.#following || this.#due === AT_REST) return;
     const seq = this.#length + 1;
-    const detail = `Event ${seq} is missing: the game stops where ${nounFor(this.#due)} is due.`;
+    const detail = `Event ${seq} is missing: the record stops in the middle of a move.`;
     this.#fail(RULES, seq, detail, { missing: true });
   }
 
@@ -200,22 +190,19 @@ export class Checks {
   }
 
   get outcomes() {
-    const hasTexts = this.#textsMatched || this.#faults.has(TEXTS);
-    const signs = this.account.settings?.play;
+    const { settings, sealedRounds } = this.account;
+    const hashed = passed(`Computed the hashes of ${counted(this.#length, "event")} again.`);
+    const matched = passed(`Matched ${counted(this.#textsMatched, "text")} with the log's hashes.`);
+    const stopped = this.#whyStopped && notRun(this.#whyStopped);
     return [
-      [CHAIN, () => this.#chainOutcome()],
-      [COMMITMENTS, () => this.#stopped() ?? this.#commitmentsOutcome()],
-      [SHUFFLE, () => this.#stopped() ?? this.#shuffleOutcome()],
-      [RULES, () => this.#stopped() ?? this.#rulesOutcome()],
-      signs && [SIGNATURES, () => this.#stopped() ?? this.#signaturesOutcome()],
-      hasTexts && [
-        TEXTS,
-        () => passed(`Matched ${counted(this.#textsMatched, "text")} with the log's hashes.`),
-      ],
-      this.account.sealedRounds.length && [SEALED, () => notRun(this.sealedInWords)],
-    ]
-      .filter(Boolean)
-      .map(([title, outcome]) => this.#faults.get(title) ?? { title, ...outcome() });
+      [CHAIN, this.#length ? hashed : stopped],
+      [COMMITMENTS, stopped || this.#commitmentsOutcome()],
+      [SHUFFLE, stopped || this.#shuffleOutcome()],
+      [RULES, stopped || this.#rulesOutcome()],
+      [SIGNATURES, settings?.play && (stopped || this.#signaturesOutcome())],
+      [TEXTS, this.#textsMatched && matched],
+      [SEALED, sealedRounds.length && notRun(this.sealedInWords)],
+    ].flatMap(([title, outcome]) => this.#faults.get(title) ?? (outcome ? { title, ...outcome } : []));
   }
 
   /** What the house has yet to prove, if anything. */
@@ -223,21 +210,17 @@ export class Checks {
     const { sealedRounds, ending } = this.account;
     const rounds = counted(sealedRounds.length, "round");
     if (!sealedRounds.length) return null;
+    const later = "Only then can the results be checked against the decks.";
+    const never = "The results are only the house's word, and the table is not in the standings.";
     return ending
-      ? `The table ended without disclosing the cards of ${rounds}. Who won there is only the house's word, and the table is not in the standings.`
-      : `Sealed until the table ends: ${rounds}. The chips follow from the hands shown, which can be checked against the decks only then.`;
+      ? `The table ended without disclosing the cards of ${rounds}. ${never}`
+      : `Sealed until the table ends: ${rounds}. ${later}`;
   }
 
-  #stopped() {
-    if (!this.#length) return notRun("The game has no events.");
-    if (this.isOfLaterFormat) return notRun("This game needs a newer version of this page.");
-    if (!this.#following)
-      return notRun(`Nothing can be checked from event ${this.account.seq + 1} on.`);
-  }
-
-  #chainOutcome() {
-    if (!this.#length) return notRun("The game has no events.");
-    return passed(`Computed the hashes of ${counted(this.#length, "event")} again.`);
+  get #whyStopped() {
+    if (!this.#length) return "The game has no events.";
+    if (this.isOfLaterFormat) return "This game needs a newer version of this page.";
+    return !this.#following && `Nothing can be checked from event ${this.account.seq + 1} on.`;
   }
 
   #commitmentsOutcome() {
@@ -254,12 +237,9 @@ export class Checks {
   }
 
   #rulesOutcome() {
-    const scored = this.account.rounds.filter((round) => round.result).length;
+    const scored = this.account.rounds.filter((round) => round.scoredAt).length;
     if (!scored) return passed("Every move so far keeps to the rules. No round has been scored.");
-    const what = "chips" in this.account.settings ? "winners and payouts" : "winners";
-    return passed(
-      `Every move is legal, and the cards give the ${what} of ${counted(scored, "round")}.`,
-    );
+    return passed(`Every move is legal, and the cards give the results of ${counted(scored, "round")}.`);
   }
 
   #signaturesOutcome() {

@@ -104,9 +104,8 @@ export class DealtReferee extends Referee {
     const { step, seats: waitingFor } = this.#waiting(round);
     insistOnKeys(data, ["waiting_for", "seed"]);
     compare(move, { waiting_for: waitingFor });
-    const seedLost = data.seed === null;
-    if (!seedLost) this.matchSeed(HOUSE, data.seed, commitments.get(HOUSE));
-    this.account.ending = { seq, at, abandoned: true, waitingFor, step, seedLost, undisclosed: [] };
+    if (data.seed !== null) this.matchSeed(HOUSE, data.seed, commitments.get(HOUSE));
+    this.account.ending = { seq, at, abandoned: true, waitingFor, step, undisclosed: [] };
   }
 
   *#score(round) {

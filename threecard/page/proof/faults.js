@@ -21,7 +21,7 @@ export const FILE = "The file";
  * or "untrue". `event` is needed only to blame an earlier one than the one in hand.
  */
 export class Fault extends Error {
-  constructor(message, check = RULES, due = "illegal", event = null) {
+  constructor(message, check = RULES, due = "illegal", event = undefined) {
     super(message);
     Object.assign(this, { check, due, event });
   }

@@ -229,7 +229,6 @@ class PotGame extends Showdown {
   }
 
   settle(seq) {
-    this.round.shown = this.toShow;
     if (this.#show) this.#lose(seq, loserOf(this.#show, this.round.hands), this.#show);
     const isFormat2 = this.settings.format === 2;
     const pots = (isFormat2 ? this.#potsAsClosed() : this.#potsByOwners()).map(shared);

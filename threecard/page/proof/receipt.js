@@ -1,4 +1,4 @@
-// Reading a receipt as people save it, and checking its game, its Merkle proof, and what the house signed.
+// Reading a receipt as people save it, and checking its game, its proof and the house's signatures.
 
 import { inSlices } from "../lib/slices.js";
 import { counted, sentence } from "../lib/words.js";
@@ -6,7 +6,7 @@ import { fromBase64, insistOnSignature, leadsToRoot, parsedProof } from "./check
 import { Checks, notRun, passed } from "./checks.js";
 import { isSignedBy } from "./ed25519.js";
 import { Fault, FILE, HANDS, HOUSE_SIGNATURE, insist, insistOnShape } from "./faults.js";
-import { CHAIN, COSIGNATURES, isSame, PROOF, shown, TEXTS } from "./faults.js";
+import { CHAIN, COSIGNATURES, PROOF, shown, TEXTS } from "./faults.js";
 import { isCards, isHex, isObject } from "./format.js";
 import { exactly, within } from "./settings.js";
 import { bytesOf } from "./sha256.js";
@@ -73,7 +73,7 @@ export class Receipt {
     if (!this.isWhole) return;
     this.checks.finish();
     // A proof speaks only of the last event's hash, which a broken chain does not vouch for.
-    if (this.checks.outcomes[0].state === "failed") return;
+    if (this.#stateOf(CHAIN) === "failed") return;
     const proof = await this.#attempt(PROOF, () => this.#checkProof());
     if (proof)
       await this.#attempt(HOUSE_SIGNATURE, () => this.#checkSignature(proof.checkpoint, known));
@@ -98,9 +98,11 @@ export class Receipt {
     insist(text !== null, "this is not a receipt: it is not text in UTF-8 or UTF-16");
     const lines = linesIn(this.#unwrapped(text));
     insist(lines.length, "the file is empty");
-    placed("this is not a receipt, by its first line", () =>
-      this.#takeHeader(objectIn(lines[0][1])),
-    );
+    placed("this is not a receipt, by its first line", () => {
+      const header = objectIn(lines[0][1]);
+      insistOnShape(header, SHAPES.header);
+      [this.origin, this.#version] = [header.origin, header.version];
+    });
     if (this.isOfLaterFormat) return notRun("It needs a newer version of this page.");
     for await (const [number, text] of inSlices(lines.slice(1), "the events", progress)) {
       placed(`line ${number}`, () => this.#take(objectIn(text)));
@@ -112,25 +114,15 @@ export class Receipt {
   /** A game's HTML report carries its receipt, and so does a file of evidence. */
   #unwrapped(text) {
     if (text.trimStart().startsWith("<")) {
-      this.unchecked.push(
-        "Only the receipt inside this report is signed, not the words on its page.",
-      );
+      this.unchecked.push("A report's receipt is signed, but not the words on its page.");
       return receiptInPage(text);
     }
     const { format, log } = parsed(text) ?? {};
     if (format !== "threecard-evidence") return text;
     const isInside = isString(log) && log.includes("\n");
     insist(isInside, "this evidence holds no receipt, so give it to the command threecard verify");
-    this.unchecked.push(
-      "Only the receipt inside this evidence was checked. The command threecard verify also " +
-        "compares it with the earlier checkpoints there.",
-    );
+    this.unchecked.push("Only the receipt inside this evidence was checked, not its checkpoints.");
     return log;
-  }
-
-  #takeHeader(header) {
-    insistOnShape(header, SHAPES.header);
-    [this.origin, this.#version] = [header.origin, header.version];
   }
 
   #take(line) {
@@ -193,32 +185,24 @@ export class Receipt {
 
   /** Anyone can write a hand line, so only one that the key signed can accuse the house. */
   async #checkHands(key) {
+    const { account } = this.checks;
     let compared = 0;
     for (const hand of key ? this.#hands : []) {
       const { round, player, cards, signature } = hand;
-      const {
-        scoredAt,
-        sealed,
-        shown: showers,
-        hands,
-        startedAt,
-      } = this.checks.account.rounds[round - 1] ?? {};
-      if (!startedAt || !(scoredAt || (sealed && showers.includes(player)))) continue;
+      const { scoredAt, hands, startedAt } = account.rounds[round - 1] ?? {};
+      // Of a sealed round, only the hands that were shown are known.
+      if (!startedAt || !(scoredAt || hands.get(player)?.category)) continue;
       const message = handMessage(this.origin, { ...hand, deal: this.events[startedAt - 1].hash });
       if (!(await isSignedBy(key.bytes, bytesOf(signature), message))) continue;
-      const dealt = hands.get(player)?.cards ?? ["nothing"];
-      const signed = `it signed that ${this.checks.account.nameOf(player)} held ${cards.join(" ")} in round ${round}`;
-      insist(
-        isSame(cards, dealt),
-        `the house lied: ${signed}, but ${sealed ? "showed" : "dealt"} ${dealt.join(" ")}`,
-      );
+      const [told, held] = [cards.join(" "), hands.get(player)?.cards.join(" ") ?? "nothing"];
+      const signed = `it signed that ${account.nameOf(player)} held ${told} in round ${round}`;
+      insist(told === held, `the house lied: ${signed}, but ${scoredAt ? "dealt" : "showed"} ${held}`);
       compared++;
     }
     const others = this.#hands.length - compared;
     const words = [
       compared && `The key signed ${counted(compared, "hand")}, and the deals agree.`,
-      others &&
-        `Proving nothing, for want of a trusted signature or of cards to compare: ${counted(others, "hand")}.`,
+      others && `With no trusted signature or no cards to compare: ${counted(others, "hand")}.`,
     ];
     return (compared ? passed : notRun)(words.filter(Boolean).join(" "));
   }
@@ -234,28 +218,24 @@ export class Receipt {
 
   /** Whether the key vouches for all of it. The signature is checked only on a whole chain. */
   get isAsSigned() {
-    const stateOf = (title) => this.outcomes.find((each) => each.title === title)?.state;
-    return stateOf(HOUSE_SIGNATURE) === "passed" && stateOf(TEXTS) !== "failed";
+    return this.#stateOf(HOUSE_SIGNATURE) === "passed" && !this.wasChanged;
   }
 
   /** Whether its own hashes show that it was edited. */
   get wasChanged() {
-    const isBroken = ({ title, state }) =>
-      state === "failed" && [CHAIN, TEXTS, PROOF].includes(title);
-    return this.outcomes.some(isBroken);
+    return [CHAIN, TEXTS, PROOF].some((title) => this.#stateOf(title) === "failed");
   }
 
-  /** Of all but the game itself. */
-  get ownOutcomes() {
-    return [...this.#outcomes.values()];
+  #stateOf(title) {
+    return this.outcomes.find((each) => each.title === title)?.state;
   }
 
   get outcomes() {
-    return [...(this.events.length ? this.checks.outcomes : []), ...this.ownOutcomes];
+    return [...(this.events.length ? this.checks.outcomes : []), ...this.#outcomes.values()];
   }
 
   get fault() {
-    return this.checks.fault ?? this.ownOutcomes.find(({ state }) => state === "failed");
+    return this.checks.fault ?? this.outcomes.find(({ state }) => state === "failed");
   }
 }
 
@@ -305,10 +285,10 @@ function linesIn(text) {
 }
 
 function objectIn(line) {
-  insist(encoder.encode(line).length <= LONGEST_LINE, "it is over 1 MB long", FILE);
+  insist(encoder.encode(line).length <= LONGEST_LINE, "it is over 1 MB long");
   const value = parsed(line);
-  insist(value !== undefined, "it is not JSON, or has been cut short", FILE);
-  insist(isObject(value), "it is not a JSON object", FILE);
+  insist(value !== undefined, "it is not JSON, or has been cut short");
+  insist(isObject(value), "it is not a JSON object");
   refuseDoubleMeanings(line);
   return value;
 }
@@ -319,14 +299,14 @@ function refuseDoubleMeanings(line) {
   for (const [token, string, colon] of line.matchAll(TOKENS)) {
     if (colon) {
       const [key, keys] = [JSON.parse(string), open.at(-1)];
-      if (keys.has(key)) throw new Fault(`it has ${shown(key)} twice`, FILE);
+      if (keys.has(key)) throw new Fault(`it has ${shown(key)} twice`);
       keys.add(key);
     } else if (token === "{" || token === "[") {
-      insist(open.push(new Set()) <= DEEPEST, "it is nested too deeply", FILE);
+      insist(open.push(new Set()) <= DEEPEST, "it is nested too deeply");
     } else if (token === "}" || token === "]") {
       open.pop();
     } else if (!string) {
-      insist(/^\d+$/.test(token), "it has a number with a fraction or an exponent", FILE);
+      insist(/^\d+$/.test(token), "it has a number with a fraction or an exponent");
     }
   }
 }

@@ -10,72 +10,28 @@ import { mt19937Shuffle, sha256Shuffle } from "./shuffles.js";
 
 export const AT_REST = null;
 
-const NOUNS = new Map([
-  ["GameStarted", "the game's start"],
-  ["PlayerJoined", "a player joining"],
-  ["PlayerReturned", "a player's return"],
-  ["PlayerSatOut", "a player sitting out"],
-  ["ChipsBought", "a purchase of chips"],
-  ["SeedCommitted", "a commitment"],
-  ["WagerPlaced", "a wager"],
-  ["RoundStarted", "the round's start"],
-  ["SeedRevealed", "a reveal"],
-  ["PlayerActed", "a player's action"],
-  ["SideshowSettled", "a sideshow's outcome"],
-  ["PlayerLeft", "a player leaving"],
-  ["DeadlineMissed", "a missed deadline"],
-  ["PlayerRemoved", "a player's removal"],
-  ["RoundCalledOff", "a round being called off"],
-  ["HandShown", "a shown hand"],
-  ["RoundSettled", "the round's settlement"],
-  ["DeckShuffled", "a shuffle"],
-  ["DeckStacked", "a stacked deck"],
-  ["CardDealt", "a card"],
-  ["RoundScored", "the round's result"],
-  ["CloseRequested", "a request to close"],
-  ["TablePaused", "a pause"],
-  ["TableResumed", "the end of a pause"],
-  ["RemovalRequested", "a request to remove a player"],
-  ["RulesChanged", "a change of rules"],
-  ["PlayStopped", "the end of play"],
-  ["GameEnded", "the game's end"],
-  ["GameAbandoned", "the game's abandonment"],
-  ["GameVoided", "a void"],
-]);
-
-export const nounFor = (type) => NOUNS.get(type) ?? `of the unknown type ${shown(type)}`;
-
-const seats = (list) => (Array.isArray(list) && list.map(who).join(" and ")) || "no one";
-
-const DIFFERENCES = {
-  card: (is, due) => `the card is ${shown(is)}, but the deck gives ${shown(due)}`,
-  player: (is, due) => `it is for ${who(is)}, but should be for ${who(due)}`,
-  winners: (is, due) => `it gives the win to ${seats(is)}, but it belongs to ${seats(due)}`,
-  waiting_for: (is, due) => `it blames ${seats(is)}, but the table was waiting for ${seats(due)}`,
-  report(is, due) {
-    const [lines, dueLines] = [typeof is === "string" ? is : "", due].map((text) =>
-      text.split("\n"),
-    );
-    const at = [...dueLines, ""].findIndex((line, place) => line !== lines[place]);
-    return `the report says ${shown(lines.at(at) ?? "")} where ${shown(dueLines[at] ?? "")} is due`;
-  },
-};
-
 /** Holds an event's data to the values that the rules give. */
 export function compare({ type, data }, wanted, check = RULES) {
   for (const [key, due] of Object.entries(wanted)) {
     if (isSame(data[key], due)) continue;
-    const plainly = () => `its ${shown(key)} is ${shown(data[key])}, but should be ${shown(due)}`;
-    throw new Fault((DIFFERENCES[key] ?? plainly)(data[key], due), check, { type, data: wanted });
+    const [is, owed] = key === "report" ? firstDifference(data.report, due) : [data[key], due];
+    const words = `its ${shown(key)} has ${shown(is)}, but should have ${shown(owed)}`;
+    throw new Fault(words, check, { type, data: wanted });
   }
 }
 
+function firstDifference(report, due) {
+  const [lines, dueLines] = [typeof report === "string" ? report : "", due].map((it) => it.split("\n"));
+  const at = [...dueLines, ""].findIndex((line, place) => line !== lines[place]);
+  return [lines.at(at) ?? "", dueLines[at] ?? ""];
+}
+
 export function misplaced({ type }, when) {
-  return new Fault(`it is ${nounFor(type)}, which cannot come ${when}`);
+  return new Fault(`it is ${shown(type)}, which cannot come ${when}`);
 }
 
 export function insistOnType(event, type, check = RULES) {
-  insist(event.type === type, `it is ${nounFor(event.type)}, but ${nounFor(type)} is due`, check);
+  if (event.type !== type) throw new Fault(`it is ${shown(event.type)}, but "${type}" is due`, check);
   return event;
 }
 

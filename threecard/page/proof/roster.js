@@ -73,10 +73,9 @@ export class Roster {
 
   unseat(event) {
     const { player, reason = "misses" } = event.data;
-    const removed = event.type === "PlayerRemoved";
-    const what = removed ? REMOVALS[reason] : "left";
+    const what = event.type === "PlayerLeft" ? "left" : REMOVALS[reason];
     this.present.delete(player);
-    this.#account.seat(player).gone = this.#note(event, what, { removed });
+    this.#account.seat(player).gone = this.#note(event, what);
   }
 
   /** Gives the seq of the removal that is due. */

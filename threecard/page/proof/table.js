@@ -21,7 +21,7 @@ export class TableReferee extends Referee {
   #housesCommitments = new Set();
   #sealed = []; // {play, deck} of each round that awaits disclosure.
   #sealedCards = 0;
-  #step = null;
+  #waited = null; // What the table waited for before the move in hand.
   #commitments = new Map(); // The data of each seat's, in the present round.
   #play = null; // From the end of the reveal phase until the round is over.
   #oldestSeen = 0; // For moves other than reveals and turns.
@@ -235,7 +235,7 @@ export class TableReferee extends Referee {
   /** The next move. What is the same in every phase is done here; the phase's own move is not. */
   *#move(step, seats) {
     const lacksPlayers = step === "commit" && this.#roster.payers.length < this.#kind.enough;
-    const move = yield* this.#await(step, seats, lacksPlayers ? "seat" : step);
+    const move = yield* this.#await(lacksPlayers ? "seat" : step, seats);
     if (move.type === PHASE_MOVES[step]) return move;
     if (!Object.hasOwn(this.#moves, move.type))
       throw misplaced(move, `while the table waits for players to ${step}`);
@@ -243,10 +243,9 @@ export class TableReferee extends Referee {
     return move;
   }
 
-  *#await(phase, seats, step = phase) {
-    this.#step = { phase, seats };
-    const { sittingOut } = this.#roster;
-    return yield* this.awaitMove({ step, seats, sittingOut, play: this.#play });
+  *#await(step, seats) {
+    this.#waited = { step, seats, sittingOut: this.#roster.sittingOut, play: this.#play };
+    return yield* this.awaitMove(this.#waited);
   }
 
   #checked(move, tests = {}, oldestSeen = this.#oldestSeen) {
@@ -261,7 +260,7 @@ export class TableReferee extends Referee {
   #checkDeadline(move) {
     insistOnShape(move.data, { round: exactly(this.round.number), waiting_for: Array.isArray });
     insist(!this.account.paused, "a deadline is missed while the table is paused");
-    compare(move, { waiting_for: this.#step.seats });
+    compare(move, { waiting_for: this.#waited.seats });
   }
 
   #buy(move) {
@@ -289,36 +288,32 @@ export class TableReferee extends Referee {
     roster.seat(yield* next("PlayerJoined"));
   }
 
-  #close({ seq, data }) {
+  #close({ data }) {
     insistOnShape(data, {});
     insist(!this.account.closing, "the table has been asked to close already");
     this.account.closing = true;
-    this.account.hostCalls.push({ seq, what: "close" });
   }
 
-  #pause({ seq, data }, paused) {
+  #pause({ data }, paused) {
     insistOnShape(data, {});
     insist(this.account.paused !== paused, `the table is ${paused ? "paused" : "running"} already`);
     this.account.paused = paused;
-    this.account.hostCalls.push({ seq, what: paused ? "pause" : "resume" });
   }
 
-  *#requestRemoval({ seq, data }) {
+  *#requestRemoval({ data }) {
     insistOnShape(data, { player: within(1, this.account.seats.length) });
     const { player } = data;
     this.#roster.bar(player);
-    this.account.hostCalls.push({ seq, what: "remove", player });
     if (this.#isInRound(player)) this.#toRemove.push(player);
     else yield* this.#roster.remove(player, "host");
   }
 
-  #changeRules({ seq, data }) {
+  #changeRules({ data }) {
     insist("boot" in this.settings, "only a pot game's rules may change");
     insistOnShape(data, { rules: isObject });
     checkRules(data.rules, this.settings.format);
     this.account.rules = data.rules;
     this.ranking = new Ranking(data.rules);
-    this.account.hostCalls.push({ seq, what: "rules", rules: data.rules });
   }
 
   *#seal(play, deck) {
@@ -424,12 +419,12 @@ export class TableReferee extends Referee {
   }
 
   #abandon(move) {
-    const { phase: step, seats: waitingFor } = this.#step;
+    const { step, seats: waitingFor } = this.#waited;
     insistOnShape(move.data, { seed: exactly(null), waiting_for: Array.isArray });
     compare(move, { waiting_for: waitingFor });
     this.#returnStakes();
     const undisclosed = this.account.sealedRounds.map((round) => round.number);
-    const how = { abandoned: true, seedLost: true, waitingFor, step, undisclosed };
+    const how = { abandoned: true, waitingFor, step, undisclosed };
     this.account.ending = { seq: move.seq, at: move.at, ...how };
     throw GAME_OVER;
   }

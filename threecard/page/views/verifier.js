@@ -95,10 +95,3 @@ fileInput.addEventListener("change", () => {
   afresh(() => take(files));
 });
 keyInput.addEventListener("input", () => afresh());
-addEventListener("dragover", (event) => event.preventDefault());
-addEventListener("drop", (event) => {
-  const files = [...event.dataTransfer.files];
-  if (!files.length) return;
-  event.preventDefault();
-  afresh(() => take(files));
-});

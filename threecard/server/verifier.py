@@ -1,3 +1,0 @@
-from threecard.server.packing import verifier_page
-
-__all__ = ["verifier_page"]
