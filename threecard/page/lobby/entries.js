@@ -29,11 +29,12 @@ function tag(word) {
 
 function openTable({ game, play, rules, players, seated, invite_only }, yours) {
   const mayJoin = play && seated < players && (!invite_only || new TableMemory(game).pass);
+  const taken = `${seated} of ${counted(players, "seat")} taken`;
   return {
     href: `#/table/${game}`,
     title: `Table ${game}: ${playInWords(play, rules)}`,
     action: yours.isSeatedAt(game) ? "Return" : mayJoin ? "Join" : "Watch",
-    details: `${seated} of ${counted(players, "seat")} taken${invite_only ? " · by invitation" : ""}`,
+    details: invite_only ? `${taken} · by invitation` : taken,
   };
 }
 

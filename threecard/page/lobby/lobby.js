@@ -32,7 +32,7 @@ export async function showLobby(page, signal) {
   if (!server) return;
   const lists = new Lists(yours, Math.min(PAGE_SIZE, server.limits.max_page), signal);
   // Drawn any sooner, the form would move under a finger when the viewer's own tables arrive.
-  await Promise.all([lists.refresh(), lists.undisclosed.refresh()]);
+  await Promise.all([lists.refresh(), club.private || lists.undisclosed.refresh()]);
   if (signal.aborted) return;
   const start =
     club.role === "auditor" ? heading("The club's games") : newTableForm(server, signal);

@@ -72,7 +72,8 @@ class RoundAccount {
    * A sealed round has only the hands that were shown. */
   hands = new Map();
   /** {seq, winners}, and `report` once it is scored. With chips, `gains` by seat and `pots`, each
-   * {chips, paid by seat, rivals, owners, returned}; against the dealer, `dealerQualifies` and `payouts`. */
+   * {chips, paid by seat, rivals, owners, returned}; against the dealer, `dealerQualifies` and
+   * `payouts` by seat. */
   result = null;
   sealed = false;
   scoredAt = null;

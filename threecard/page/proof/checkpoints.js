@@ -86,7 +86,7 @@ export function leadsToRoot({ game, seq, hash }, { index, path, checkpoint }) {
   return index < checkpoint.size && !unused.length && hex(node) === hex(checkpoint.root);
 }
 
-/** RFC 9162, section 2.1.4.2: whether the path shows that one checkpoint's log begins the other's. */
+/** RFC 9162, section 2.1.4.2: whether the path shows that the newer log extends the older. */
 export function isConsistent(older, newer, path) {
   if (older.origin !== newer.origin || older.size > newer.size) return false;
   if (older.size === 0n) return !path.length;
@@ -94,7 +94,7 @@ export function isConsistent(older, newer, path) {
   let [place, last] = [older.size - 1n, newer.size - 1n];
   if (place === last) return !path.length && hex(older.root) === hex(newer.root);
   while (place & 1n) [place, last] = [place >> 1n, last >> 1n];
-  // The path begins at the older tree's last whole subtree, which it leaves out if that is the root.
+  // The path begins at the older tree's last whole subtree, unless that is the whole tree.
   let oldNode = place ? unused.shift() : older.root;
   let newNode = oldNode;
   for (; last > 0n; place >>= 1n, last >>= 1n) {

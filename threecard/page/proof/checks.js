@@ -79,7 +79,8 @@ export class Checks {
     if (!this.#attempt(seq, () => this.#read(event, seq))) return this.#stop();
     if (event.hash !== hex(this.#head))
       this.#fail(CHAIN, seq, `Event ${seq}: it has been changed: its hash does not match it.`);
-    if (!isTime(event.at)) this.#fail(CHAIN, seq, `Event ${seq}: its time cannot be ${shown(event.at)}.`);
+    if (!isTime(event.at))
+      this.#fail(CHAIN, seq, `Event ${seq}: its time cannot be ${shown(event.at)}.`);
     if (seq === 1) this.isOfLaterFormat = isOfLaterFormat(event);
     if (this.isOfLaterFormat || !this.#following) return this.#stop();
     const [before, rounds] = [this.account.seq, this.account.rounds.length];
@@ -202,7 +203,9 @@ export class Checks {
       [SIGNATURES, settings?.play && (stopped || this.#signaturesOutcome())],
       [TEXTS, this.#textsMatched && matched],
       [SEALED, sealedRounds.length && notRun(this.sealedInWords)],
-    ].flatMap(([title, outcome]) => this.#faults.get(title) ?? (outcome ? { title, ...outcome } : []));
+    ].flatMap(
+      ([title, outcome]) => this.#faults.get(title) ?? (outcome ? { title, ...outcome } : []),
+    );
   }
 
   /** What the house has yet to prove, if anything. */
@@ -239,7 +242,9 @@ export class Checks {
   #rulesOutcome() {
     const scored = this.account.rounds.filter((round) => round.scoredAt).length;
     if (!scored) return passed("Every move so far keeps to the rules. No round has been scored.");
-    return passed(`Every move is legal, and the cards give the results of ${counted(scored, "round")}.`);
+    return passed(
+      `Every move is legal, and the cards give the results of ${counted(scored, "round")}.`,
+    );
   }
 
   #signaturesOutcome() {

@@ -24,7 +24,7 @@ export class Ranking {
 
   /**
    * {category, strength, counted}. The greater `strength` wins, under `lowest_wins` too. `counted`
-   * has {place, card} for each of the three that count: its place in the hand, and what it plays as.
+   * has {place, card} for each of the three that count: its place, and what it plays as.
    */
   judge(hand) {
     let top = null;

@@ -196,7 +196,10 @@ export class Receipt {
       if (!(await isSignedBy(key.bytes, bytesOf(signature), message))) continue;
       const [told, held] = [cards.join(" "), hands.get(player)?.cards.join(" ") ?? "nothing"];
       const signed = `it signed that ${account.nameOf(player)} held ${told} in round ${round}`;
-      insist(told === held, `the house lied: ${signed}, but ${scoredAt ? "dealt" : "showed"} ${held}`);
+      insist(
+        told === held,
+        `the house lied: ${signed}, but ${scoredAt ? "dealt" : "showed"} ${held}`,
+      );
       compared++;
     }
     const others = this.#hands.length - compared;

@@ -1,4 +1,4 @@
-// What refereeing either kind of game needs. A referee is a generator that reads like the game: each
+// What both kinds of game need of a referee. It is a generator that reads like the game: each
 // `yield` waits for one event. It yields the type that is due, or AT_REST where an append may end.
 
 import { COMMITMENTS, Fault, insist, insistOnKeys, insistOnShape } from "./faults.js";
@@ -21,7 +21,9 @@ export function compare({ type, data }, wanted, check = RULES) {
 }
 
 function firstDifference(report, due) {
-  const [lines, dueLines] = [typeof report === "string" ? report : "", due].map((it) => it.split("\n"));
+  const [lines, dueLines] = [typeof report === "string" ? report : "", due].map((it) =>
+    it.split("\n"),
+  );
   const at = [...dueLines, ""].findIndex((line, place) => line !== lines[place]);
   return [lines.at(at) ?? "", dueLines[at] ?? ""];
 }
@@ -31,7 +33,8 @@ export function misplaced({ type }, when) {
 }
 
 export function insistOnType(event, type, check = RULES) {
-  if (event.type !== type) throw new Fault(`it is ${shown(event.type)}, but "${type}" is due`, check);
+  if (event.type !== type)
+    throw new Fault(`it is ${shown(event.type)}, but "${type}" is due`, check);
   return event;
 }
 
@@ -94,7 +97,7 @@ export class Referee {
     this.#useDeck(data.algorithm, () => this.#hashed(data.seed, seeds));
   }
 
-  /** A deck away from a table. `stackFits` says whether a stacked deck of some length may be used. */
+  /** A deck away from a table. `stackFits` says whether a stacked deck of some length will do. */
   takeDeck(event, stackFits) {
     const { type, data } = event;
     if (type === "DeckStacked") {

@@ -129,7 +129,7 @@ export class Roster {
     return wager;
   }
 
-  /** The seats missed the deadline at `seq`. Gives the seq of the last event that follows from it. */
+  /** The seats missed the deadline at `seq`. Gives the seq of the last event that follows. */
   *miss(seq, players, round) {
     for (const player of players) {
       this.sittingOut.add(player);
