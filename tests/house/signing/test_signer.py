@@ -188,7 +188,7 @@ def test_a_signed_log_gets_another_key_only_on_purpose(store, has_other_key):
         ["key"],
         ["checkpoint", "--start-over"],
         ["receipt", 1],
-        ["serve", "--port", 0],
+        ["serve", "--port=0"],
     ):
         said = run(*command, *db, env=env, expect=2).stderr
         assert "threecard key --change" in said and "+".join(first.split("+")[:2]) in said

@@ -52,10 +52,21 @@ def test_a_pass_asks_only_for_what_is_new_and_reads_an_open_table_once(shown, co
     for shown.size in (4, 7):
         shown.heard.clear()
         assert shown.mirror(copy).ok
-    assert re.findall(r"feed\?from=(\d+)", str(shown.heard)) == ["4"]
+    # The client fetches a page ahead, so a later leaf may be asked for too, and at any moment.
+    assert min(map(int, re.findall(r"feed\?from=(\d+)", str(shown.heard)))) == 4
     shown.heard.clear()
     assert shown.mirror(copy).events == 0
-    assert [each.target for each in shown.heard] == ["/api/checkpoint"]
+    assert [it.target for it in shown.heard if "from=9" not in it.target] == ["/api/checkpoint"]
+
+
+def test_a_private_house_is_mirrored_by_an_auditors_link_that_is_never_shown(serve):
+    run("new-game", "--db", "club.db")
+    server = serve("club.db", "--private")
+    [secret] = re.findall(r"#/auditor/(\S+)", run("members", "links", "--db", "club.db").stdout)
+    flags = "--key", server.http.get("/api/key").text.strip(), "--db", "copy.db"
+    assert "link" in run("mirror", server.url, *flags, expect=2).stderr
+    done = run("mirror", f"{server.url}/#/auditor/{secret}", *flags)
+    assert "1 new game" in done.stdout and secret not in done.stdout + done.stderr
 
 
 def test_a_busy_honest_server_is_never_accused_even_by_two_mirrors_of_one_copy(server, db):

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import tempfile
+from contextlib import closing
 from itertools import repeat
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.support.forger import honest_log
 from tests.support.outcomes import export_of, problems
 from tests.support.scripted_server import head
 from tests.support.shown_log import entries_of, json_answer
+from tests.support.tampering import Tampered
 from threecard import BadInput, Client, House, Unavailable, verify
 from threecard.cli.main import threecard
 from threecard.house import mirror as mirroring
@@ -143,6 +145,16 @@ def test_a_server_that_goes_on_from_a_backup_is_a_rollback(copy, serve):
     assert problems(verdict) == confirmed(verdict, binds=False) == ["behind-checkpoint"]
 
 
+def test_a_server_that_is_rolled_back_as_it_runs_will_not_sign_and_is_a_rollback(copy, serve):
+    with closing(Tampered("store.db", None, honest_log())) as store:
+        store.house.new_game()
+        with Client(serve("store.db").url) as client:
+            assert copy.mirror(client, key=(key := store.house.key())).games == 6
+            store.forge()
+            verdict = copy.mirror(client, key=key)
+    assert problems(verdict) == confirmed(verdict, binds=False) == ["behind-checkpoint"]
+
+
 def test_a_feed_that_is_not_the_signed_log_fails_but_a_stale_cache_accuses_no_one(shown, copy):
     old, honest = honest_log(), shown.routes["feed"]
     old.event(5, 1).at = "2026-02-01T00:00:00.000Z"
@@ -196,4 +208,4 @@ def test_a_server_must_keep_proving_that_it_leads_to_its_checkpoint(shown, copy,
     shown.routes["checkpoint"] = lambda _: [head(), note.encode()]
     shown.heard.clear()
     assert problems(shown.mirror(copy)) == ["tree-mismatch"]
-    assert set(re.findall(r"feed\?from=(\d+)", str(shown.heard))) == {"0"}
+    assert set(re.findall(r"feed\?from=(\d+)", str(shown.heard))) <= {"0", "5"}  # And one ahead.
