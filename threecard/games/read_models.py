@@ -34,7 +34,7 @@ class SeatRow(NamedTuple):
 
 
 class PlayRow(NamedTuple):
-    """What a list needs of a game that names its play."""
+    """What a list needs of a game that has a play."""
 
     game_id: int
     play: str

@@ -178,7 +178,7 @@ def _matching(
     elif wanted.play != ANY_PLAY:
         query = query.join(plays, its_play).where(plays.c.play == wanted.play)
         if game_id is games.c.game_id and wanted.status in (None, "ended"):
-            game_id = plays.c.game_id  # So that the games which name no play are not read.
+            game_id = plays.c.game_id  # So that dealt games are not read.
     if wanted.undisclosed:
         query = query.where(games.c.game_id.in_(_UNDISCLOSED))
     if not wanted.invite_only:
