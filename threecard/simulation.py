@@ -13,13 +13,14 @@ from threecard.cards.ranking import judge_for
 from threecard.cards.rules_file import load_rules
 from threecard.cards.shuffles import read_chosen_seed, secret_shuffle
 from threecard.errors import BadInput
+from threecard.games.game import Hands
 from threecard.games.plans import Settings, TablePlan
 from threecard.games.table.bots import Decide, Wager, sensible_wager
 from threecard.games.table.events import GameStarted
 from threecard.games.table.player_moves import checked_wager
 from threecard.games.table.pot import loser_of
 from threecard.games.table.settings import play_named
-from threecard.games.table.showdown import ShowdownRound
+from threecard.games.table.showdown import ShowdownRound, Strengths
 from threecard.games.views import Situation
 from threecard.text import counted, listed, quoted
 
@@ -69,13 +70,18 @@ def simulate(
             if len(names) > 2:
                 seating.shuffle(names)  # Or each would always follow the same rival.
             gained = dict.fromkeys(names, 0)
+            hands: Hands = {}
             for number in range(deal * len(seats) + 1, (deal + 1) * len(seats) + 1):
                 wagering = seats if kind.HAS_DEALER else ()
                 wagers = {
                     seat: checked_wager(chips[seat], *wager(chips[seat])) for seat in wagering
                 }
                 played = kind(setup, number, judge, chips, 1, wagers)
-                for seat, gain in _play_out(played, deck, names, bots).items():
+                if not hands:
+                    hands = played.hands_from(deck)
+                    strengths = {seat: judge.strength(hand) for seat, hand in hands.items()}
+                _play_out(played, hands, strengths, names, bots)
+                for seat, gain in played.settle(strengths).gains.items():
                     gained[names[seat - 1]] += gain
                 names.append(names.pop(0))
             for name, gain in gained.items():
@@ -106,11 +112,13 @@ def _checked_setup(bots: object, play: str, settings: dict[str, Any]) -> GameSta
 
 
 def _play_out(
-    played: ShowdownRound, deck: list[str], names: Sequence[str], bots: Mapping[str, Decide]
-) -> Mapping[int, int]:
-    """Each seat's gain. `names` are those of the bots, by seat."""
-    hands = played.hands_from(deck)
-    strengths = {seat: played.judge.strength(hand) for seat, hand in hands.items()}
+    played: ShowdownRound,
+    hands: Hands,
+    strengths: Strengths,
+    names: Sequence[str],
+    bots: Mapping[str, Decide],
+) -> None:
+    """`names` are those of the bots, by seat."""
     while seat := played.to_act:
         # A bot is given copies, so it cannot change the game.
         hand = list(hands[seat]) if seat in played.seen else None
@@ -131,7 +139,6 @@ def _play_out(
             raise BadInput(f"The bot {quoted(name)} {chose}, {_seeing(seen)}", "action")
         if played.comparing:
             played.name_loser(loser_of(*played.comparing, strengths), 0)
-    return played.settle(strengths).gains
 
 
 def _seeing(seen: Situation) -> str:

@@ -127,8 +127,9 @@ def _cpu_of_children() -> float:
 
 
 def simulating(bench: Bench) -> None:
-    """Both sides choose with `random.choice`, which is faster than RLCard's own random agent."""
+    """RLCard is run as its manual shows, and also without its own agents, which are slow."""
     import rlcard
+    from rlcard.agents.random_agent import RandomAgent
 
     rounds = bench.sized(10_000)
 
@@ -144,7 +145,16 @@ def simulating(bench: Bench) -> None:
         simulate({"one": at_random, "other": at_random}, play="teen-patti", rounds=rounds, seed=1)
         return spent().per(decisions)
 
-    def leduc() -> Usage:
+    def with_agents() -> Usage:
+        poker, decisions = rlcard.make("leduc-holdem", {"seed": 1}), 0
+        poker.set_agents([RandomAgent(poker.num_actions) for _ in range(2)])
+        spent = stopwatch()
+        for _ in range(rounds):
+            poker.run(is_training=True)
+            decisions += len(poker.action_recorder)
+        return spent().per(decisions)
+
+    def stepped() -> Usage:
         poker, decisions, spent = rlcard.make("leduc-holdem", {"seed": 1}), 0, stopwatch()
         for _ in range(rounds):
             state, _ = poker.reset()
@@ -154,4 +164,5 @@ def simulating(bench: Bench) -> None:
             poker.get_payoffs()
         return spent().per(decisions)
 
-    bench.compare("A decision in `simulate`", ours, {"RLCard's Leduc poker": leduc})
+    others = {"RLCard's Leduc poker": with_agents, "the same with `random.choice`": stepped}
+    bench.compare("A decision in `simulate`", ours, others)

@@ -89,13 +89,15 @@ class JoinedTable:
         player, game, doubts = self._player, None, 0
         commentary = Commentary(player.seat)
         for latest in player.play():
-            # Saved before the next move, so no reveal is sent without its receipt on disk.
-            player.save_receipt(self._path)
+            # Saved before each move that is due, so no reveal is sent without its receipt on disk.
+            if game is None or player.seat in latest.waiting_for:
+                player.save_receipt(self._path)
             self._screen.tell(*commentary.news(latest, player.rows))
             for doubt in player.doubts[doubts:]:
                 self._screen.tell(f"Warning: {doubt} {self._keep_evidence(doubt)}")
             game, doubts = latest, len(player.doubts)
         assert game is not None
+        player.save_receipt(self._path)
         return game
 
     def _conclude(self, game: StoredGame) -> None:
@@ -131,8 +133,9 @@ class JoinedTable:
         account = receipt.with_name(f"{receipt.stem}.evidence.json")
         logs = [disputed.name] * bool(player.disputed) + [receipt.name] * bool(player.receipt)
         # The smallest file goes first, since what the server sent may not fit on the disk.
-        named = {"log": logs[0] if logs else None, "checkpoints": logs[1:]}
-        say_file(evidence_file(problem, **named | player.evidence()), str(account))
+        log = logs.pop(0) if logs else None
+        content = evidence_file(problem, log=log, checkpoints=logs, **player.evidence())
+        say_file(content, str(account))
         if player.receipt:
             with suppress(ThreecardError):
                 player.save_receipt(receipt)

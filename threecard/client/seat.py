@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -19,7 +18,7 @@ from threecard.client.api import Client
 from threecard.client.choosers import BUY, COME_BACK, LEAVE, SIT_OUT, Chooser, Prompt, Stake
 from threecard.client.conduct import Attempt, Conduct, Instant, ToldHands
 from threecard.client.journal import Entry, Joining, Journal, MoveAnswered, MoveSent, PlayerFolder
-from threecard.client.news import News, fetch_update
+from threecard.client.news import News
 from threecard.client.receipts import ReceiptKeeper
 from threecard.client.transport import Throttled, Unreachable
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, ThreecardError, Unavailable
@@ -35,7 +34,7 @@ from threecard.text import counted
 _OVERDUE_SECONDS = 70  # How long a table may stay silent past a deadline, which outages put off.
 _POLL_SECONDS = 10  # After so long with no news, the stream is no longer believed.
 _ECHO_SECONDS = 3  # The same, for news of a move that was accepted.
-_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.2, 1
+_RETRY_SECONDS, _SLOW_RETRY_SECONDS = 0.2, 1
 
 _COMMANDS: dict[str, type[commands.PlayerCommand]] = {
     "commit": commands.Commit,
@@ -65,11 +64,8 @@ class Seat:
         self._client, self._house_key, self._name, self._own_key = client, house_key, name, own_key
         self.receipts = ReceiptKeeper(client, house_key, game_id)
         self._journal: Journal | None = None
-        self._news: News | None = None
-        self._wake = threading.Event()
-        self._is_buffered = False  # Whether a proxy holds the stream back.
-        # What the player wants. These last until the log has it, or the player asks for another.
-        self._wish: str | None = None  # LEAVE, SIT_OUT or COME_BACK
+        self._news = News(client.transport, self.receipts)
+        self._wish: str | None = None  # LEAVE, SIT_OUT or COME_BACK, until another is asked for.
         self._wants_chips = self._distrusts_deals = self._was_refused_chips = False
         self._quiet_since = self._poll_at = time.monotonic()
         self._deadline: float | None = None  # By the monotonic clock.
@@ -77,7 +73,7 @@ class Seat:
     def look_on(self, invitation: str | None) -> TableGame:
         """The table as the house signs it, before sitting down."""
         self.receipts.token = invitation or ""
-        self.receipts.accept(self._fetch())
+        self.receipts.accept(self._news.poll())
         return self.receipts.game
 
     def take(self, folder: PlayerFolder | None, settings: str | None, is_bot: bool) -> None:
@@ -163,7 +159,7 @@ class Seat:
             self._wants_chips = True
         else:
             self._wish, self._distrusts_deals = choice, False
-        self._wake.set()
+        self._news.wake.set()
 
     def play(self, chooser: Chooser) -> Iterator[StoredGame]:
         self._quiet_since = time.monotonic()
@@ -176,7 +172,7 @@ class Seat:
                     return
                 self._play_until_news(chooser, table)
         finally:
-            self._hang_up()
+            self._news.hang_up()
 
     def _is_finished(self) -> bool:
         game = self.receipts.game
@@ -195,36 +191,13 @@ class Seat:
                 if not self._send(move):
                     return self._poll()
                 self._poll_at = time.monotonic() + _ECHO_SECONDS
-            news = self._listen()
-            if news.is_over or time.monotonic() >= self._poll_at:
-                return self._poll_instead_of(news)
-            chooser.wait(self._wake, self._poll_at - time.monotonic())
-            self._wake.clear()
-            updates = news.take()
+            if (seconds := self._poll_at - time.monotonic()) <= 0 or not self._news.listen():
+                return self._poll()
+            chooser.wait(self._news.wake, seconds)
+            updates = self._news.take()
         for update in updates:
             self._take(update, None)
         return None
-
-    # Reading the log
-
-    def _listen(self) -> News:
-        if self._news is None:
-            receipts = self.receipts
-            reader = self._client.transport, receipts.game_id, receipts.token, receipts.held
-            self._news = News(*reader, self._wake, self._is_buffered)
-        return self._news
-
-    def _hang_up(self) -> None:
-        if self._news:
-            self._news.close()
-        self._news = None
-
-    def _poll_instead_of(self, news: News) -> None:
-        if news.is_over:
-            time.sleep(_RETRY_SECONDS)  # A stream that keeps breaking must not cause a storm.
-        if not news.has_brought_any:
-            self._is_buffered = not self._is_buffered
-        self._poll()
 
     def _require_progress(self) -> None:
         game = self.receipts.game
@@ -240,18 +213,11 @@ class Seat:
             + (sealed if game.sealed_rounds else "")
         )
 
-    def _fetch(self) -> Update:
-        receipts = self.receipts
-        return fetch_update(
-            self._client.transport, receipts.game_id, receipts.token, *receipts.held
-        )
-
     def _poll(self) -> None:
         """Take a log that is surely later than every answer so far."""
-        self._hang_up()
         asked = Instant.now()
         try:
-            update = self._fetch()
+            update = self._news.poll()
         except (BadInput, Conflict, NotFound) as error:
             if isinstance(error, BadInput) and error.field == "link":
                 raise  # A club may withdraw a member's link.
@@ -291,8 +257,6 @@ class Seat:
         left = update.deadline and (update.deadline - update.now) / 1000
         self._deadline = time.monotonic() + left if left and not update.stopped else None
 
-    # Moving
-
     def _unfinished(self) -> Attempt | None:
         """The latest move, if the log lacks it and the rules would still take it as it is."""
         attempt = self.conduct.latest
@@ -301,11 +265,8 @@ class Seat:
         return None
 
     def _refusal(self, move: MoveSent) -> ThreecardError | None:
-        command = msgspec.convert(
-            {"player": self.number, "turn": None} | move.body, _COMMANDS[move.route]
-        )
         try:
-            self.receipts.game.check_move(command)
+            self.receipts.game.check_move(self._command(move.route, move.body))
         except (BadInput, Conflict) as error:
             return error
         return None
@@ -393,8 +354,11 @@ class Seat:
 
     def _move(self, route: str, **fields: Any) -> MoveSent:
         game = self.receipts.game
-        command = _COMMANDS[route](player=self.number, **{"round": game.number} | fields)
+        command = self._command(route, {"round": game.number, **fields})
         return MoveSent(route, self._signed(command, game.head), game.version)
+
+    def _command(self, route: str, fields: dict[str, Any]) -> commands.PlayerCommand:
+        return msgspec.convert({"player": self.number, "turn": None} | fields, _COMMANDS[route])
 
     def _signed(self, command: commands.PlayerCommand, seen: bytes) -> dict[str, Any]:
         """A move's fields as they are sent."""
@@ -406,7 +370,7 @@ class Seat:
     def _send(self, move: MoveSent) -> bool:
         """Just once, since the table may have moved on by the next try. True if it is accepted."""
         if (last := self.conduct.latest) and last.move == move:
-            time.sleep(min(_RETRY_SECONDS * (len(last.rebuffs) or 5), _LONGEST_RETRY_SECONDS))
+            time.sleep(_RETRY_SECONDS if 0 < len(last.rebuffs) < 10 else _SLOW_RETRY_SECONDS)
         self._note(move)
         receipts = self.receipts
         try:
@@ -415,9 +379,10 @@ class Seat:
             return False
         except Throttled as error:
             answer = MoveAnswered("throttled", str(error))
+        except Unavailable as error:
+            answer = MoveAnswered("failed", str(error))
         except ThreecardError as error:
-            outcome = "failed" if isinstance(error, Unavailable) else "refused"
-            answer = MoveAnswered(outcome, str(error))
+            answer = MoveAnswered("refused", str(error))
         else:
             answer = MoveAnswered("accepted", seq=seq)
         self._note(answer)

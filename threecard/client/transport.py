@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
@@ -33,6 +34,7 @@ _FIRST_PATIENCE = 2
 
 _CLUB_LINK = re.compile(r"#/(join|host|auditor|member|device)/([0-9A-Za-z-]+)\s*$")
 _ERRORS: dict[int, type[ThreecardError]] = {404: NotFound, 409: Conflict}
+_parsed_url = lru_cache(maxsize=256)(httpx.URL)  # Parsing is a tenth of a move's request.
 _NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 logging.getLogger("stamina").addHandler(logging.NullHandler())  # Or it prints each retry.
@@ -151,13 +153,13 @@ class Transport:
         if "json" in parts:
             headers = {**headers, "Content-Type": "application/json"}
             parts = {"content": msgspec.json.encode(parts["json"])}
-        url, timeout = f"{self.url}/api{path}", seconds or _ANSWER_SECONDS
+        url, timeout = _parsed_url(f"{self.url}/api{path}"), seconds or _ANSWER_SECONDS
         return self._http.build_request(method, url, headers=headers, timeout=timeout, **parts)
 
     def _ask_patiently(self, request: httpx.Request, most_bytes: int = USUAL_BYTES) -> Reply:
         began = time.monotonic()
 
-        def may_pass(error: Exception) -> bool:
+        def may_pass(error: BaseException) -> bool:
             patience = self.patience if self._has_answered else min(self.patience, _FIRST_PATIENCE)
             return isinstance(error, Outage) and time.monotonic() < began + patience
 
