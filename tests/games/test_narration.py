@@ -38,6 +38,12 @@ def test_a_side_pot_says_who_won_what_and_who_was_all_in():
     ]
 
 
+def test_those_who_were_all_in_for_the_same_pots_are_named_together():
+    table = MemoryTable("brag", "Ann", "Bob", "Cy", chips=10)
+    table.deal()
+    assert latest_round(table)[1][1:] == ["Ann, Bob and Cy were all in"]
+
+
 def test_a_sideshow_is_the_houses_word_until_its_cards_are_disclosed():
     table = MemoryTable("teen-patti", "Ann", "Bob", "Cy")
     table.deal()

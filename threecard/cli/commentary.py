@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from threecard.cli.output import styled
 from threecard.cli.story import Story, heading
 from threecard.games.narration.events import ROUND_ENDS, Teller
-from threecard.games.narration.results import RoundAccount, SeatNames
+from threecard.games.narration.results import RoundAccount, SeatNames, round_title
 from threecard.games.views import StoredGame
 from threecard.ledger.records import EventRow
 from threecard.text import counted, listed
@@ -50,7 +50,7 @@ class Commentary:
                 continue
             if number > self._headed and kind != "PlayerJoined":
                 self._headed = number
-                yield from ("", styled(f"Round {number} of {game.planned_rounds:,}"))
+                yield from ("", styled(round_title(game, number)))
             yield from self._result(game, number) if is_result else [line.sentence]
         status = list(self._wait(game) if game.status == "open" else self._ending(game))
         if (game.round, status) != self._status:

@@ -125,7 +125,7 @@ def _as_json(
     shown = replace(replayed.verdict, game=story.game if story else None).as_json()
     if steps:
         lines = house.events(game_id) if replayed.game else []
-        tables = zip(lines, _hands_after_each(story and story.game, lines), strict=True)
+        tables = zip(lines, _hands_after_each(story.game if story else None, lines), strict=True)
         shown["steps"] = [{"seq": e.seq, "type": e.type, "hands": hands} for e, hands in tables]
     if only is not None and story:
         shown["rounds"] = [each for each in shown["rounds"] if each["round"] == only]

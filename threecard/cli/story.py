@@ -187,7 +187,7 @@ class Story:
 
     def _chapter(self, number: int, result: RoundResult | None, wins: list[int]) -> Chapter:
         game, moments = self.game, self._of_round[number]
-        title = f"Round {number} of {game.planned_rounds:,}"
+        title = results.round_title(game, number)
         end = next((each for each in moments if each.type in ROUND_ENDS), None)
         if moments and game.deck == "table":
             title += f", {when((end or moments[-1]).at, self._zone)}"
@@ -222,7 +222,7 @@ class Story:
         words = account.words
         for seat, cards in account.hands.items():
             is_ahead = result.gains[seat - 1] > 0 if result.gains else seat in result.winners
-            fate = account.fate(seat)
+            fate: str = account.fate(seat)
             if result.gains and fate in ("won", "tied", "lost"):
                 fate = f"{result.gains[seat - 1]:+,}"
             if cards is None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from threecard.cards.dealer_pays import PAYS, gains_by_wager, qualifies
 from threecard.cards.hand_words import HandWords
+from threecard.cards.limits import ROUNDS
 from threecard.games.events import HOUSE
 from threecard.games.read_models import unnamed
 from threecard.games.views import Action, Pot, RoundResult, StoredGame
@@ -69,6 +70,14 @@ class SeatNames:
     def listed(self, seats: Iterable[int], otherwise: str = "no one") -> str:
         names = list(map(self, seats))
         return listed(names) if names else otherwise
+
+    def were(self, seats: Sequence[int]) -> str:
+        return f"{self.listed(seats)} {'was' if len(seats) == 1 else 'were'}"
+
+
+def round_title(game: StoredGame, number: int) -> str:
+    """A table that allows the most rounds has no set length."""
+    return f"Round {number}" + f" of {game.planned_rounds:,}" * (game.planned_rounds < ROUNDS[-1])
 
 
 def action_in_words(action: Action, name: SeatNames) -> str:
@@ -171,11 +180,7 @@ class RoundAccount:
                 yield "everyone gave up the round"
             elif not was_show:
                 yield f"{which}no one but {name.listed(pot.contenders)} was still in"
-        for seat in (step.player for step in result.actions if step.all_in):
-            if seat in self._still_in:
-                barred = [at for at, pot in enumerate(self._pots) if seat not in pot.contenders]
-                so = f", and so could not win {self._pot_name(barred[0])}" if barred else ""
-                yield f"{name(seat)} was all in{so}"
+        yield from self._all_ins()
         yield from self._better_hands_given_up()
 
     def _best_of(self, seats: Iterable[int]) -> str:
@@ -190,6 +195,15 @@ class RoundAccount:
             return f"{when}, {self._best_of([winner, loser])}"
         both = f"{name(winner)} and {name(loser)} both have {self.words.phrase(hand)}"
         return f"{when}, {both}, and a tie goes against {name(loser)}, who paid"
+
+    def _all_ins(self) -> Iterator[str]:
+        by_limit: dict[str, list[int]] = {}
+        for seat in (step.player for step in self._result.actions if step.all_in):
+            if seat in self._still_in:
+                barred = [at for at, pot in enumerate(self._pots) if seat not in pot.contenders]
+                so = f", and so could not win {self._pot_name(barred[0])}" if barred else ""
+                by_limit.setdefault(so, []).append(seat)
+        return (f"{self._name.were(seats)} all in{so}" for so, seats in by_limit.items())
 
     def _better_hands_given_up(self) -> Iterator[str]:
         strengths = {seat: self.words.strength(hand) for seat, hand in self._known.items()}
@@ -282,7 +296,7 @@ def _too_few(game: StoredGame, name: SeatNames) -> str:
         return f"{name.listed(broke)} could not pay for another round"
     gone = [f"{name.listed(left)} left"] if left else []
     if removed:
-        gone.append(f"{name.listed(removed)} {'was' if len(removed) == 1 else 'were'} removed")
+        gone.append(f"{name.were(removed)} removed")
     return f"{listed(gone)}, so too few players remained"
 
 

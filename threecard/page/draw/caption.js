@@ -3,14 +3,20 @@
 import { element } from "../lib/dom.js";
 import { dateAndTime, figure, listed, signed } from "../lib/words.js";
 import { endingInWords, namesIn, outcomeInWords, payoutsInWords } from "../narration/results.js";
-import { potsOf, reasonsInWords, voidInWords, winsOrLoses } from "../narration/results.js";
+import {
+  potsOf,
+  reasonsInWords,
+  roundTitle,
+  voidInWords,
+  winsOrLoses,
+} from "../narration/results.js";
 import { cardName } from "./card.js";
 
 const line = (kind, ...children) => element("p", { class: kind }, children);
 
 export function caption(state, own) {
   const { result, shown, settings } = state;
-  const title = `Round ${shown?.number ?? state.round} of ${figure(settings.rounds)}`;
+  const title = roundTitle(state, shown?.number ?? state.round);
   const round = line("round", title);
   if (state.ending) {
     const won = result && settings.rounds > 1 && line("", `${headline(state, own)}.`);
@@ -75,7 +81,7 @@ export function outcome(state) {
   const why = endingInWords(state);
   const leaders = seats.toSorted((one, other) => other.result - one.result).slice(0, 3);
   const score = (seat) =>
-    `${namesIn(state)(seat.player)} ${(hasChips ? signed : figure)(seat.result)}`;
+    `${namesIn(state)(seat.player)} (${(hasChips ? signed : figure)(seat.result)})`;
   const hasScores = state.results.length > 0 && !voided;
   const scores = hasScores && `${hasChips ? "Chips" : "Wins"}: ${leaders.map(score).join(", ")} · `;
   return [

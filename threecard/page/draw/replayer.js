@@ -4,7 +4,7 @@ import { button, element, field, fill, hint, notice, panel, refill } from "../li
 import { figure, signed } from "../lib/words.js";
 import { described, rulesInWords } from "../narration/hands.js";
 import { actionInWords, namesIn, outcomeInWords } from "../narration/results.js";
-import { payoutsInWords, reasonsInWords } from "../narration/results.js";
+import { payoutsInWords, reasonsInWords, roundTitle } from "../narration/results.js";
 import { GameState } from "../play/state.js";
 import { DEALER } from "../proof/format.js";
 import { outcome } from "./caption.js";
@@ -22,7 +22,12 @@ const MOMENTS_AT = {
 
 export class Replayer {
   #table = new Tabletop();
-  #now = element("p", { class: "status", "aria-live": "polite", "aria-atomic": "true" });
+  #now = element("p", {
+    class: "status",
+    tabindex: 0,
+    "aria-live": "polite",
+    "aria-atomic": "true",
+  });
   #round = element("div", { class: "account" });
   #rules = hint();
   #refusal = notice();
@@ -57,7 +62,7 @@ export class Replayer {
       ),
       element(
         "div",
-        { class: "below" },
+        { class: "under" },
         panel("This round", this.#round, stored("Stored report", this.#report)),
         account.settings && panel("Rules", this.#rules),
       ),
@@ -193,10 +198,10 @@ function roundInWords(state) {
 
 /** How the game came out, which stays above the table whichever round is on it. */
 function banner(whole) {
-  const { ending, round, settings, account, seats } = whole;
+  const { ending, round, account, seats } = whole;
   const inPlay = [
     element("p", { class: "headline quiet" }, outcomeInWords(whole)),
-    element("p", {}, `Round ${round} of ${figure(settings.rounds)}`),
+    element("p", {}, roundTitle(whole, round)),
   ];
   const withheld = account.rounds.flatMap((each) => each.withheld);
   const times = (player) => withheld.filter((seat) => seat === player).length;

@@ -5,6 +5,7 @@ import { counted, figure, isolated, listed } from "../lib/words.js";
 import { DEALER } from "../proof/format.js";
 import { comparisonInWords, handInWords, owned } from "./hands.js";
 
+const MOST_ROUNDS = 10_000;
 const RESERVED_NAMES = ["the house", "the dealer", "the host", "the operator"];
 // The steps that put a seat out of a round, as they are said afterwards.
 const OUT = {
@@ -25,10 +26,16 @@ export const ENDINGS = new Map([
 ]);
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const inFull = (items) => listed(items, Infinity);
+const inFull = (items) => listed(items, Infinity);
+const were = (name, seats) => `${name.listed(seats)} ${seats.length === 1 ? "was" : "were"}`;
+
+/** A table that allows the most rounds has no set length. */
+export function roundTitle({ settings: { rounds } }, number) {
+  return `Round ${number}${rounds < MOST_ROUNDS ? ` of ${figure(rounds)}` : ""}`;
+}
 
 /** A function that gives a seat's name, never to be taken for another's. */
-export function namer(names) {
+function namer(names) {
   const name = (seat) => {
     if (seat === DEALER) return "the dealer";
     const text = Number.isInteger(seat) ? (names[seat - 1] ?? `Player ${seat}`) : "someone";
@@ -179,11 +186,14 @@ export function reasonsInWords(state, seats = state.shown.players) {
     else if (!rivals.length) reasons.push("everyone gave up the round");
     else if (!wasShow) reasons.push(`${which}no one but ${name(rivals[0])} was still in`);
   }
+  const allIn = new Map(); // By the first pot that they could not win, if there is one.
   for (const { player } of steps.filter((step) => step.allIn && !out.has(step.player))) {
     const barred = pots.find(({ rivals }) => !rivals.includes(player));
-    reasons.push(
-      `${name(player)} was all in${barred ? `, and so could not win ${barred.name}` : ""}`,
-    );
+    allIn.set(barred, [...(allIn.get(barred) ?? []), player]);
+  }
+  for (const [barred, players] of allIn) {
+    const so = barred ? `, and so could not win ${barred.name}` : "";
+    reasons.push(`${were(name, players)} all in${so}`);
   }
   const toBeat = result.winners.map((seat) => hand(seat)?.strength).filter(Number.isFinite);
   for (const [seat, word] of out) {
@@ -256,7 +266,7 @@ export function endingInWords(state) {
   const removed = seats(({ gone }) => gone && gone.what !== "left");
   const gone = [
     left.length && `${name.listed(left)} left`,
-    removed.length && `${name.listed(removed)} ${removed.length === 1 ? "was" : "were"} removed`,
+    removed.length && `${were(name, removed)} removed`,
   ];
   return `${inFull(gone.filter(Boolean))}, so too few players remained`;
 }

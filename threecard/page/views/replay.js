@@ -1,7 +1,7 @@
 // Any game of this server, checked in the browser and shown event by event.
 
 import { Evidence } from "../draw/evidence.js";
-import { serversClaims, serversDamage, staleListing } from "../draw/findings.js";
+import { serversClaims, serversDamage, serversTrouble } from "../draw/findings.js";
 import { Progress } from "../draw/progress.js";
 import { Replayer } from "../draw/replayer.js";
 import { get, getFile, getText, pause } from "../lib/api.js";
@@ -110,8 +110,8 @@ function warning(damage, { refusal }, theirs) {
   ];
   if (damage) return say("This game is damaged.", damage.plain, damage.detail, UNRELIABLE);
   if (refusal) return say("The house will not sign for this game.", refusal);
-  const stale = staleListing(theirs);
-  return stale && say("The game is sound, but is listed wrongly.", stale);
+  const trouble = serversTrouble(theirs);
+  return trouble && say(...trouble);
 }
 
 /** Browsers limit how often the address may change, and a slider is quick. */
