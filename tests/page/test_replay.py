@@ -285,13 +285,13 @@ def test_a_rehashed_name_is_placed_as_nearly_as_is_known(forgery, visit, game, s
     expect(reader.page.locator(".events .bad .seq")).to_have_text(marked)
 
 
-def test_a_log_rewritten_with_its_tree_is_one_that_the_house_will_not_sign(forgery, visit):
+def test_a_log_rewritten_with_its_tree_is_not_passed_off_as_sound(forgery, visit):
     server, store = forgery
     store.forge().house.checkpoint()
     log = honest_log()
     log.change(4, 2, name="Eve")
     store.rewrite(log)
-    visit("replay/4", url=server.url).is_warned("The house will not sign for this game.")
+    visit("replay/4", url=server.url).is_warned("The house's log is not what it was.")
 
 
 def test_an_edited_listing_is_not_held_against_the_game(forgery, visit):

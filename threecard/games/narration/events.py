@@ -17,7 +17,7 @@ from threecard.games.narration import results
 from threecard.games.narration.results import SeatNames, action_in_words, actions_in_words
 from threecard.games.views import Action, StoredGame
 from threecard.ledger.records import Entry, EventRow, format_time
-from threecard.text import counted, excerpt, quoted
+from threecard.text import counted, excerpt
 
 # The seat's own key; the house, for a seat that has no key; the house, for what it alone can know;
 # or nothing, where the checks settle it.
@@ -200,13 +200,15 @@ class Teller:
                 step = self._step("timeout", seats[0]) or late
             case "CardDealt":
                 holding = excerpt(" ".join(self._hands[player]))
-                return f"{_in_words(self._game, kind, data)[:-1]}, and holds {holding}."
-        return step or _in_words(self._game, kind, data, self._seats.get(self._number, ()))
+                return f"{_in_words(self._game, name, kind, data)[:-1]}, and holds {holding}."
+        return step or _in_words(self._game, name, kind, data, self._seats.get(self._number, ()))
 
 
-def _in_words(game: StoredGame, kind: str, data: _Data, seats: Sequence[int] = ()) -> str:
+def _in_words(
+    game: StoredGame, name: SeatNames, kind: str, data: _Data, seats: Sequence[int] = ()
+) -> str:
     """One event by itself. `seats` are those of its round."""
-    name, player = SeatNames(game.names), data.get("player", HOUSE)
+    player = data.get("player", HOUSE)
     who = "The dealer" if player == HOUSE else name(player)
     match kind:
         case "GameStarted":
@@ -284,7 +286,7 @@ def fault_in_words(
     name = SeatNames(game.names)
     if isinstance(due, str):
         kind, data = _read(stored[0])
-        number, said = data.get("round"), _in_words(game, kind, data)
+        number, said = data.get("round"), _in_words(game, name, kind, data)
         fault = f'the record says "{said[:-1]}", but {_REFUSALS[due]}'
     else:
         place = next(at for at, pair in enumerate(zip_longest(stored, due)) if pair[0] != pair[1])
@@ -309,7 +311,7 @@ def _difference(
     kind: str,
     due: _Data,
 ) -> str:
-    should = _in_words(game, kind, due, seats)[:-1]
+    should = _in_words(game, name, kind, due, seats)[:-1]
     if found is None:
         return f'the record stops before "{should}"'
     found_kind, data = found
@@ -329,11 +331,7 @@ def _difference(
         if data.get("winners") != due.get("winners"):
             ours, theirs = name.listed(data["winners"]), name.listed(due["winners"])
             return f"the record gives the win to {ours}, but the cards give it to {theirs}"
-        lines = zip_longest(*(each.get("report", "").split("\n") for each in (data, due)))
-        for ours, theirs in lines:
-            if ours != theirs:
-                return f"the record's report says {quoted(ours or '')}, not {quoted(theirs or '')}"
-    said = _in_words(game, found_kind, data, seats)[:-1]
+    said = _in_words(game, name, found_kind, data, seats)[:-1]
     if said == should:
         return f'the record says "{said}", but its details do not follow from the play'
     return f'the record says "{said}", where "{should}" is due'
