@@ -247,7 +247,7 @@ def _in_words(
             return "The house discloses its seed, and the deck is shuffled."
         case "CardDealt":
             return f"{who} is dealt {_card(data)}."
-        case "RoundSettled" | "RoundScored" if "gains" in data:
+        case "RoundSettled" | "RoundScored" if "gains" in data and seats:
             gains = (f"{name(s)} {n:+,}" for s, n in zip(seats, data["gains"], strict=False))
             verb = "scored" if kind == "RoundScored" else "settled, and its deck is sealed"
             return f"Round {data['round']} is {verb}: {', '.join(gains)}."

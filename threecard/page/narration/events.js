@@ -54,8 +54,8 @@ function byItself({ type, data }, account) {
   const who = player === HOUSE ? "The dealer" : name(player);
   const round = `Round ${brief(data.round)}`;
   const scored = (verb) => {
-    if (!data.gains) return `${round} goes to ${name.listed(data.winners)}.`;
-    const seats = account.rounds[data.round - 1]?.players.slice(0, data.gains.length) ?? [];
+    const seats = data.gains && account.rounds[data.round - 1]?.players.slice(0, data.gains.length);
+    if (!seats?.length) return `${round} goes to ${name.listed(data.winners)}.`;
     const gain = (seat, at) =>
       `${name(seat)} ${data.gains[at] < 0 ? "" : "+"}${figure(data.gains[at])}`;
     return `${round} is ${verb}: ${seats.map(gain).join(", ")}.`;
