@@ -89,7 +89,6 @@ def test_a_bad_joining_is_refused(sqlite_server):
     table = PlayTable(sqlite_server.http, "brag", "Ann", players=3)
     bob = PlaySeat(table, "Bob", key_of("Bob"))
     for status, words, changes in [
-        (409, "plays brag", {"play": None}),
         (409, "plays brag", {"play": "teen-patti"}),
         (422, "signature", {"name": "Rob"}),
         (422, "signature", {"bot": True}),
@@ -141,7 +140,10 @@ def test_an_impossible_wager_is_told_its_limits(sqlite_server):
         ("chips", {"play": "brag", "chips": 10**9 + 1}),
         ("pot_limit", {"play": "brag", "pot_limit": 10_241}),
         ("chips", {"chips": 5}),
-        ("invite_only", {"invite_only": True}),
+        ("rebuys", {"rebuys": True}),
+        ("disclose", {"disclose": "end"}),
+        ("disclose", {"play": "brag", "disclose": "never"}),
+        ("deal_timeout", {"deal_timeout": 121}),
     ],
 )
 def test_an_impossible_table_names_its_field(sqlite_server, field, settings):

@@ -43,7 +43,7 @@ def test_rules_are_a_preset_s_name_or_an_object(http):
     upside_down = {"categories": ["pair", "three of a kind", "high card"]}
     assert new_game(http, deck=PAIR_AGAINST_TRIPLE, rules=upside_down)["winners"] == [1]
     presets = answer(http.get("/api/rules"))
-    names = ["basic", "flush", "three-card-poker", "teen-patti", "brag", "muflis"]
+    names = ["basic", "flush", "three-card-poker", "teen-patti", "brag", "ak47", "muflis"]
     assert [rules["name"] for rules in presets] == names
     assert new_game(http, rules=presets[-1])["rules"] == presets[-1]
 
@@ -58,7 +58,7 @@ def test_rules_are_never_a_path(http, tmp_path):
 def test_the_routes_that_read_say_what_the_commands_say(server, http):
     number = new_game(http, players=["Ann", "Zoë"], rounds=2)["game"]
     for route, command in (("/events", "events"), ("/replay", "replay")):
-        printed = run(command, number, "--db", server.db, "--json").json
+        printed = run(command, number, "--db", server.db, "--json", env=server.key_env).json
         assert answer(http.get(f"/api/games/{number}{route}")) == printed
     assert http.get("/api/key").text == run("key", "--db", server.db, env=server.key_env).stdout
 

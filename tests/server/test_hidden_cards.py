@@ -1,4 +1,4 @@
-"""Until a round is scored, nothing gives its seed or a card to anyone who may not have it."""
+"""Until a round is disclosed, nothing gives its seed or a card to anyone who may not have it."""
 
 import re
 import sqlite3
@@ -13,6 +13,7 @@ import httpx
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from tests.support.commands import run
 from tests.support.plays import PlayTable, dealt, hand_message
 from tests.support.sql import is_postgres
 from tests.support.tables import OPERATOR, answer, bearer, shuffled
@@ -21,8 +22,16 @@ from threecard.ledger.notes import VerifierKey
 
 # Base64 and hex may hold a card's letters, but not set apart like this.
 CARD = re.compile(r"(?<![\w+/=-])(?:10|[2-9JQKA])[CDHS♣♦♥♠](?![\w+/=-])")
-# With an empty body these would change the game, or deal another.
-NEED_NO_BODY = ("/leave", "/close", "/api/games", "/api/tables")
+COMMANDS = (
+    "replay 1",
+    "replay 1 --json",
+    "events 1",
+    "hands",
+    "games",
+    "scoreboard",
+    "audit",
+    "stats",
+)
 
 
 def cards_in(text):
@@ -34,7 +43,11 @@ class Watch:
 
     def __init__(self, server, table, postgres):
         self.server, self.table, self._postgres = server, table, postgres
-        self.viewers = {"anyone": {}, "operator": OPERATOR}
+        self.viewers = {
+            "anyone": {},
+            "operator": OPERATOR,
+            "host": bearer(table.opened["host_token"]),
+        }
         self.viewers |= {seat.number: bearer(seat.token) for seat in table.seats}
         self.routes, self.streams, self.all_bytes = [], [], b""
         for path, methods in answer(server.http.get("/openapi.json"))["paths"].items():
@@ -50,7 +63,7 @@ class Watch:
         elif method == "get":
             self.routes.append(request)
         else:
-            self.routes.append(request | {"json": {"x": 1} if path.endswith(NEED_NO_BODY) else {}})
+            self.routes.append(request | {"json": {"refused": 1}})
 
     def _kept(self, content):
         self.all_bytes += content
@@ -88,11 +101,12 @@ class Watch:
 
     def open_streams(self, stack):
         http, timeout = self.server.http, httpx.Timeout(30, read=0.5)
-        wanted = [(it, headers) for it in self.streams for headers in self.viewers.values()]
-        opened = [
-            http.build_request(**it, headers=headers, timeout=timeout) for it, headers in wanted
+        requests = [
+            (viewer, http.build_request(**it, headers=headers, timeout=timeout))
+            for it in self.streams
+            for viewer, headers in self.viewers.items()
         ]
-        return [stack.enter_context(closing(self._connect(request))) for request in opened]
+        return [(who, stack.enter_context(closing(self._connect(it)))) for who, it in requests]
 
     def _connect(self, request):
         for _ in range(60):
@@ -101,6 +115,8 @@ class Watch:
         raise AssertionError("The stream did not open.")
 
     def drain(self, streams):
+        """By viewer, the cards that their streams have carried."""
+
         def read(response):
             content = b""
             with suppress(httpx.ReadTimeout):
@@ -109,9 +125,16 @@ class Watch:
             return content
 
         with ThreadPoolExecutor(len(streams)) as threads:
-            content = b"".join(threads.map(read, streams))
-        assert b"SeedRevealed" in content
-        return self._kept(content)
+            contents = list(threads.map(read, [response for _, response in streams]))
+        found = {viewer: set() for viewer in self.viewers}
+        for (viewer, _), content in zip(streams, contents, strict=True):
+            assert b"SeedRevealed" in content
+            found[viewer] |= self._kept(content)
+        return found
+
+    def run_commands(self):
+        results = (run(*each.split(), "--db", self.server.db) for each in COMMANDS)
+        return self._kept("".join(each.stdout + each.stderr for each in results).encode())
 
 
 # Each step, and after it, by seat, whose cards that seat may know.
@@ -124,6 +147,8 @@ TEEN_PATTI = [
     ("1 look, 3 look, 2 bet, 3 sideshow", LOOKED),
     ("2 refuse, 1 bet, 2 sideshow", LOOKED),
     ("1 accept", LOOKED | {1: [1, 2], 2: [1, 2]}),
+    ("3 fold", {}),  # The round is sealed.
+    ("1 commit, 2 commit, 3 commit", {}),
 ]
 THREE_CARD_POKER = [
     ("1 commit, 2 commit, 3 commit, 4 leave, 1 reveal, 2 reveal", {}),
@@ -147,17 +172,25 @@ def test_a_viewer_finds_just_the_cards_that_they_may_know(request, serve, play, 
     sweeps = []
     with ExitStack() as stack:
         live = watch.open_streams(stack)
-        for script, _ in steps:
+        for script, known in steps:
             for step in script.split(","):
                 assert cards_in(repr(table.run(step))) == set()
             sweeps.append(watch.sweep())
-        assert watch.drain(live + watch.open_streams(stack)) == set()
-    hidden, told = watch.all_bytes, table.seen_by(table.seats[1])
-    table.run("3 fold")
+            if known:
+                told, most_known = table.seen_by(table.seats[1]), known
+        streamed = watch.drain(live + watch.open_streams(stack))
+    assert watch.run_commands() == set()
+    hidden = watch.all_bytes
+    if play == "teen-patti":
+        answer(table.host("close"))
+        table.run("1 reveal, 2 leave, 3 leave")
+    else:
+        table.run("3 fold")
 
-    [shuffle] = table.data_of("DeckShuffled")
+    shuffle = table.data_of("DeckShuffled")[0]
     deck = shuffled(shuffle["seed"], *(seat.seed(1) for seat in table.seats[:3]))
     hands = dealt(deck, [1, 2, 3] + [0] * (play == "three-card-poker"))
+    steps, sweeps = [*steps, ("the streams", most_known)], [*sweeps, streamed]
     for (script, known), found in zip(steps, sweeps, strict=True):
         due = {
             viewer: {c for seat in known.get(viewer, []) for c in hands[seat]} for viewer in found
@@ -171,13 +204,14 @@ def test_a_viewer_finds_just_the_cards_that_they_may_know(request, serve, play, 
     every_card = {card for hand in hands.values() for card in hand}
     watch.viewers = {"anyone": {}}
     assert all(found >= every_card for found in watch.sweep().values())
+    assert watch.run_commands() >= every_card
     assert seed.hex().encode() in watch.all_bytes
 
     key = Ed25519PublicKey.from_public_bytes(
         VerifierKey.parse(server.http.get("/api/key").text).public
     )
     deal = next(event["hash"] for event in table.events() if event["type"] == "RoundStarted")
-    assert sorted(map(int, told["signatures"])) == steps[-1][1][2]
+    assert sorted(map(int, told["signatures"])) == most_known[2]
     for owner, signature in told["signatures"].items():
         message = hand_message(table.origin, 1, 1, deal, int(owner), hands[int(owner)])
         key.verify(bytes.fromhex(signature), message)

@@ -1,6 +1,7 @@
 """What one client can ask of the server, and what another website cannot."""
 
 import socket
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -10,11 +11,14 @@ from tests.support.tables import (
     OPERATOR,
     Table,
     answer,
+    bearer,
     eventually,
     log_size,
     problem,
     streamed,
 )
+from threecard.server.gate import Rations
+from threecard.server.problems import Refusal
 
 JSON = {"Content-Type": "application/json"}
 
@@ -22,8 +26,15 @@ JSON = {"Content-Type": "application/json"}
 @pytest.fixture(scope="module")
 def strict_server(tmp_path_factory):
     limits = "--max-body 200 --max-cards 60 --max-page 3 --max-tables 2 --max-streams 2"
-    flags = f"{limits} --rate-limit 10 --table-timeout 600 --allow-host https://Cards.example:8443/"
+    flags = f"{limits} --public --rate-limit 10 --table-timeout 600 --allow-host https://Cards.example:8443/"
     with shared_server(tmp_path_factory.mktemp("strict"), *flags.split()) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def small_server(tmp_path_factory):
+    limits = "--max-tables", 15, "--max-streams", 15
+    with shared_server(tmp_path_factory.mktemp("small"), *limits) as server:
         yield server
 
 
@@ -81,6 +92,73 @@ def test_open_tables_are_bounded(strict):
     for table in tables:
         table.play_round()
     Table(strict, "Ann", "Bob").play_round()
+
+
+def test_one_address_holds_a_fifth_of_the_tables_and_streams(small_server):
+    http = small_server.http
+    greedy, other = {"X-Forwarded-For": "192.0.2.1"}, {"X-Forwarded-For": "192.0.2.2"}
+
+    def opened(visitor, **settings):
+        return http.post("/api/tables", json=settings, headers=visitor)
+
+    for settings in ({}, {"play": "brag"}, {"play": "showdown"}):
+        game_id = answer(opened(greedy, **settings), 201)["game"]
+    assert "one address 3 open tables" in problem(opened(greedy), 429)["detail"]
+    answer(opened(other), 201)
+    answer(http.post(f"/api/games/{game_id}/close", headers=OPERATOR))
+    answer(opened(greedy), 201)
+
+    with ExitStack() as stack:
+        for visitor in (greedy, greedy, greedy, other):
+            stack.enter_context(streamed(http, 1, headers=visitor))
+        problem(http.get("/api/games/1/stream", headers=greedy), 429)
+
+
+def test_one_address_takes_only_a_share_of_a_table_s_seats(small_server):
+    http, table = small_server.http, Table(small_server.http, "Ann", players=3)
+
+    def sit(name, address):
+        headers = {"X-Forwarded-For": address}
+        return http.post(f"{table.path}/seats", json={"name": name}, headers=headers)
+
+    for number in range(63):
+        token = answer(sit(f"Pest {number}", "192.0.2.7"), 201)["token"]
+        answer(http.post(f"{table.path}/leave", headers=bearer(token)))
+    assert "63 seats" in problem(sit("Pest again", "192.0.2.7"), 429)["detail"]
+    assert answer(sit("Bob", "192.0.2.8"), 201)["player"] == 65
+
+
+def test_tables_with_players_are_listed_before_empty_ones(small_server):
+    http, visitor = small_server.http, {"X-Forwarded-For": "192.0.2.9"}
+    table = Table(http, "Ann")
+    for _ in range(3):
+        answer(http.post("/api/tables", headers=visitor), 201)
+    assert answer(http.get("/api/games?status=open&limit=1"))[0]["game"] == table.id
+
+
+def test_an_address_that_grows_the_log_quickly_is_slowed_and_no_other_is(serve):
+    http = serve("store.db", "--rate-limit", 5).http
+    table = Table(http, "Ann", "Bob", rounds=20)
+    began = time.monotonic()
+    for round in range(1, 5):  # With 15 events each, they go past the minute's first 50.
+        table.play_round(round)
+    assert time.monotonic() - began > 4
+    http.headers["X-Forwarded-For"] = "192.0.2.1"
+    began = time.monotonic()
+    table.play_round(5)
+    assert time.monotonic() - began < 4
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_past_a_day_s_events_an_address_may_only_finish_its_rounds(monkeypatch):
+    rations, now = Rations(300), time.time()
+    rations.count_events("greedy", 900_000)
+    monkeypatch.setattr(time, "time", lambda: now + 3600)
+    await rations.wait_to_append("greedy", is_in_a_round=True)
+    await rations.wait_to_append("other", is_in_a_round=False)
+    with pytest.raises(Refusal, match="900,000 events a day"):
+        await rations.wait_to_append("greedy", is_in_a_round=False)
 
 
 def test_open_streams_are_bounded(strict):

@@ -7,7 +7,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
@@ -66,13 +65,10 @@ def test_a_killed_server_carries_on_in_mid_round_and_keeps_all_that_it_answered(
     with ThreadPoolExecutor(4) as threads:
         writers = [threads.submit(keep_playing) for _ in range(4)]
         eventually(lambda: len(answered) > 20)
-        hasty = Table(http, timeout=1)
         server.kill()
     assert [each.result() for each in writers] == [None] * 4
-    eventually(lambda: time.time() > datetime.fromisoformat(hasty.opened["deadline"]).timestamp())
     server.start()
 
-    assert hasty.game()["status"] == "abandoned"
     assert http.send(first.request).content == first.content
     hands = answer(bob.reveal())["rounds"][0]["hands"]
     house_seed = table.data_of("DeckShuffled")[0]["seed"]
@@ -107,11 +103,15 @@ def test_two_servers_on_one_store_serve_one_table(db, serve):
     for _ in range(3):
         race_for_the_last_seat(Table(one, "Ann"), [one, two] * 4)
 
-    # Both servers look out for stalled tables, and only one may abandon each.
-    stalled = [Table(one, timeout=1) for _ in range(5)]
-    assert [each.abandonment()["waiting_for"] for each in stalled] == [[1, 2]] * 5
+    # Both servers look out for stalled tables, and only one may act on each.
+    stalled = [Table(one, "Ann", "Bob", timeout=1) for _ in range(5)]
+    for each in stalled:
+        each.commit_all()
+    for each in stalled:
+        each.wait_for("GameEnded")
+        assert each.data_of("DeadlineMissed") == [{"round": 1, "waiting_for": [1, 2]}]
     verdict = audit(db)
-    assert (verdict.games, verdict.open_tables, verdict.abandoned_tables) == (10, 3, 5)
+    assert (verdict.games, verdict.open_tables) == (10, 3)
 
 
 def test_two_workers_serve_one_table_add_up_their_metrics_and_die_with_their_parent(db, serve):
@@ -160,8 +160,9 @@ def test_while_the_database_is_down_the_answer_is_503_and_then_play_goes_on(own_
         assert answer(http.get("/healthz")) == {"status": "ok"}
         answer(bob.commit())
         assert table.reveal_all()["status"] == "ended"
-        assert next(lines)["data"] == {"player": 2, "commitment": commitment(bob.seed)}
-    assert Table(http, timeout=1).abandonment()["waiting_for"] == [1, 2]
+        assert next(lines)["data"] == {"player": 2, "round": 1, "commitment": commitment(bob.seed)}
+    (stalled := Table(http, "Cy", "Dee", timeout=1)).commit_all()
+    assert stalled.wait_for("DeadlineMissed")["waiting_for"] == [1, 2]
     assert audit(server.db).games == 2
 
 

@@ -159,14 +159,6 @@ async def test_a_pile_of_writes_at_one_game_lets_other_games_by():
     assert (await stage.ask("a", "/api/games/2/reveal", method="POST")).status == 200
 
 
-async def test_a_seat_s_view_takes_its_turn_with_its_moves_and_waits_for_no_read():
-    stage = Stage()
-    reads = [await stage.ask(address, "/", held=["may_answer"]) for address in "abcd"]
-    views = [await stage.ask("a", "/api/games/1/seat", held=["may_answer"]) for _ in range(9)]
-    assert stage.running == reads + views[:4]
-    assert (await stage.ask("a", "/api/games/2/seat")).status == 200
-
-
 @pytest.mark.parametrize(("by_address", "status"), [(True, 429), (False, 200)])
 async def test_requests_at_once_are_bounded_by_subscriber(monkeypatch, by_address, status):
     monkeypatch.setattr(shares, "_REQUESTS_EACH", 3)

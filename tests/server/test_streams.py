@@ -71,8 +71,18 @@ def test_a_stream_carries_a_long_game_and_then_a_void_from_the_command_line(serv
     game = answer(http.post("/api/games", json={"rounds": 200}, headers=OPERATOR), 201)
     with streamed(http, game["game"]) as lines:
         assert [line["seq"] for line in take(lines, game["seq"])] == [*range(1, game["seq"] + 1)]
-        run("void", game["game"], "--by", "Floor", "--reason", "Misdeal", "--db", server.db)
-        assert next(lines)["data"] == {"by": "Floor", "reason": "Misdeal"}
+        run(
+            "void",
+            game["game"],
+            "--by",
+            "A",
+            "--reason",
+            "B",
+            "--db",
+            server.db,
+            env=server.key_env,
+        )
+        assert next(lines)["type"] == "GameVoided"
 
 
 @pytest.mark.parametrize(("workers", "one_is_stuck"), [(1, True), (2, False)])

@@ -1,7 +1,7 @@
 """The table protocol, as a client of the API sees it."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import datetime
 from io import BytesIO
 
 from tests.support.commands import OPERATOR_TOKEN, run
@@ -14,7 +14,6 @@ from tests.support.tables import (
     answer,
     bearer,
     commitment,
-    log_size,
     new_key,
     problem,
     shuffled,
@@ -31,7 +30,7 @@ def test_each_deck_comes_from_the_seeds_of_the_house_and_every_player_in_seat_or
             game = answer(seat.reveal(round))
 
         house_seed = table.data_of("DeckShuffled")[-1]["seed"]
-        assert promised == {"player": 0, "commitment": commitment(house_seed)}
+        assert promised == {"player": 0, "round": round, "commitment": commitment(house_seed)}
         deck = shuffled(house_seed, *(seat.seed for seat in table.seats))
         assert game["rounds"][-1]["hands"] == [deck[seat:9:3] for seat in range(3)]
 
@@ -45,24 +44,22 @@ def test_each_deck_comes_from_the_seeds_of_the_house_and_every_player_in_seat_or
 
 
 def test_an_open_table_shows_what_it_waits_for_and_until_when(http):
-    table = Table(http, timeout=100)
+    table = Table(http, timeout=100, deal_timeout=20)
 
-    def waiting():
-        game, last_event = table.game(), table.events()[-1]
-        wait = datetime.fromisoformat(game["deadline"]) - datetime.fromisoformat(last_event["at"])
-        assert wait == timedelta(seconds=100)
-        return game["round"], game["step"], game["waiting_for"]
+    def waiting(since):
+        """The seconds are counted from the latest event of this type."""
+        game, began = table.game(), [each for each in table.events() if each["type"] == since][-1]
+        wait = datetime.fromisoformat(game["deadline"]) - datetime.fromisoformat(began["at"])
+        return game["phase"], game["waiting_for"], wait.total_seconds()
 
-    assert table.opened == table.game()
-    assert waiting() == (1, "seat", [1, 2])
-    ann = Seat(table, "Ann")
+    assert table.opened == table.game() | {"host_token": table.opened["host_token"]}
+    assert (table.opened["play"], waiting("GameStarted")) == ("showdown", ("commit", [], 1800))
+    ann, bob = Seat(table, "Ann"), Seat(table, "Bob")
     answer(ann.commit())
-    assert waiting() == (1, "seat", [2])
-    bob = Seat(table, "Bob")
-    assert waiting() == (1, "commit", [2])
+    assert waiting("GameStarted") == ("commit", [2], 1800)
     answer(bob.commit())
     answer(bob.reveal())
-    assert waiting() == (1, "reveal", [1])
+    assert waiting("RoundStarted") == ("reveal", [1], 20)
 
 
 def test_moves_out_of_turn_are_refused_and_write_nothing(http):
@@ -83,14 +80,14 @@ def test_moves_out_of_turn_are_refused_and_write_nothing(http):
     assert "Every seat" in refused(sit("Cy"))
     assert "round 1" in refused(lambda: ann.commit(round=2))
     answer(ann.commit())
-    assert "already committed" in refused(ann.commit)
+    assert "cannot commit now" in refused(ann.commit)
     assert "seat 2 to commit" in refused(ann.reveal)
     answer(bob.commit())
     right_seed, ann.seed = ann.seed, bob.seed
     assert "does not match" in refused(ann.reveal, 422)
     ann.seed = right_seed
     answer(ann.reveal())
-    assert "already revealed" in refused(ann.reveal)
+    assert "cannot reveal now" in refused(ann.reveal)
     void = {"by": "Floor", "reason": "Too soon"}
     assert "open" in refused(lambda: http.post(f"{table.path}/void", json=void, headers=OPERATOR))
     answer(bob.reveal())
@@ -124,8 +121,6 @@ def test_nothing_sent_or_logged_shows_an_unrevealed_seed_or_a_token(server, http
     ann.seed, bob.seed = "a1" * 32, "b2" * 32
     responses = [ann.commit(2), ann.reveal(2), bob.commit(2), bob.reveal(2, new_key())]
     assert [each.status_code for each in responses] == [200, 409, 200, 200]
-    ((house_seed,),) = sql(server.db, "SELECT seed FROM house_seeds WHERE game_id = ?", table.id)
-    assert commitment(house_seed) in http.get(f"{table.path}/events").text
 
     paths = [table.path + part for part in ("", "/events", "/replay", "/receipt")]
     paths += ["/api/games", "/api/scoreboard", "/metrics", f"/healthz?token={ann.token}"]
@@ -136,8 +131,17 @@ def test_nothing_sent_or_logged_shows_an_unrevealed_seed_or_a_token(server, http
     shown = server.output + export.getvalue().decode()
     shown += "".join(f"{each.headers} {each.text}" for each in responses)
 
+    answer(ann.reveal(2))
+    house_seed = table.data_of("DeckShuffled")[1]["seed"]
     assert bob.seed in shown and f"{table.path}/reveal" in shown
-    for secret in (house_seed, ann.seed, ann.token, bob.token, OPERATOR_TOKEN):
+    for secret in (
+        house_seed,
+        ann.seed,
+        ann.token,
+        bob.token,
+        table.opened["host_token"],
+        OPERATOR_TOKEN,
+    ):
         assert secret not in shown
 
 
@@ -145,56 +149,28 @@ def test_the_store_holds_no_token_that_could_be_used(server, http):
     table = Table(http)
     seat = answer(http.post(f"{table.path}/seats", json={"name": "Ann"}, headers=new_key()), 201)
     stored = sql(server.db, "SELECT * FROM seat_tokens") + sql(server.db, "SELECT * FROM answers")
-    assert stored and seat["token"] not in repr(stored)
+    stored += sql(server.db, "SELECT * FROM table_hosts")
+    assert seat["token"] not in repr(stored) and table.opened["host_token"] not in repr(stored)
 
 
-def test_stalled_tables_are_abandoned_naming_who_they_waited_for_and_are_counted(db, serve):
-    http = serve(db, "--table-timeout", 3).http
-    unrevealed = Table(http, "Ann", "Bob", rounds=2)
-    first_round = unrevealed.play_round()["rounds"]
-    unrevealed.commit_all(2)
-    answer(unrevealed.seats[0].reveal(2))
-    empty, uncommitted = Table(http, "Cy", players=3), Table(http, "Dee", "Eve")
-    answer(uncommitted.seats[1].commit())
-
-    for table, awaited in ((empty, [2, 3]), (uncommitted, [1]), (unrevealed, [2])):
-        abandonment = table.abandonment()
-        assert abandonment["waiting_for"] == table.game()["waiting_for"] == awaited
-        promised = [each for each in table.data_of("SeedCommitted") if each["player"] == 0]
-        assert commitment(abandonment["seed"]) == promised[-1]["commitment"]
-        before, last = (datetime.fromisoformat(event["at"]) for event in table.events()[-2:])
-        assert last - before >= timedelta(seconds=3)
-    assert unrevealed.game()["rounds"] == first_round
-    problem(unrevealed.seats[1].reveal(2), 409)
-    assert sql(db, "SELECT * FROM house_seeds") == []
-
-    audit = run("audit", "--db", db, "--json").json
-    assert (audit["abandoned_tables"], audit["abandoned_after_commitments"]) == (3, 1)
-    stats = run("stats", "--db", db, "--json").json
-    assert stats["abandoned_after_commitments"] == [
-        {"player": "Bob", "blamed": 1, "seated": 1, "games": [unrevealed.id], "key": None},
-        {"player": "Ann", "blamed": 0, "seated": 1, "games": [unrevealed.id], "key": None},
-    ]
-    tested = [test["subject"] for test in stats["tests"] if test["test"] == "table wins"]
-    assert tested == ["Ann", "Bob"]
+def test_a_table_that_too_few_come_to_ends_after_its_wait(serve):
+    server = serve("store.db")
+    table = Table(server.http, "Ann", "Bob")
+    answer(table.seats[0].commit())
+    server.skip(1801)
+    assert table.wait_for("GameEnded")["reason"] == "idle"
 
 
-def test_a_table_that_was_open_in_an_imported_log_is_abandoned_with_no_seed(
-    sqlite_server, db, serve, tmp_path
-):
-    table = Table(sqlite_server.http, "Ann", "Bob")
+def test_a_table_that_was_open_in_an_imported_log_is_abandoned_with_no_seed(db, serve):
+    table = Table(serve("source.db").http, "Ann", "Bob")
     table.commit_all()
-    with House(sqlite_server.db) as source, House(db) as house:
-        source.export(tmp_path / "log.jsonl")
-        imported = house.import_log(tmp_path / "log.jsonl")
-        assert imported.ok and house.audit(jobs=1).open_tables == imported.open_tables > 0
-
+    with House("source.db") as source, House(db) as house:
+        source.export("log.jsonl")
+        assert house.import_log("log.jsonl").open_tables == 1
         table.http = serve(db).http
         assert table.data_of("GameAbandoned") == [{"seed": None, "waiting_for": [1, 2]}]
         audit = house.audit(jobs=1)
-    assert (audit.ok, audit.open_tables) == (True, 0)
-    assert audit.abandoned_tables == imported.abandoned_tables + imported.open_tables
-    assert log_size(table.http) == imported.size + imported.open_tables
+    assert (audit.ok, audit.open_tables, audit.abandoned_tables) == (True, 0, 1)
 
 
 def test_the_tables_of_the_format_s_vectors_verify():

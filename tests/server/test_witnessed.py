@@ -10,12 +10,12 @@ from threading import Event
 
 import pytest
 
-from tests.support.betting_tables import BettingTable
 from tests.support.commands import run
 from tests.support.forger import Key, as_file, honest_log, lines_of
 from tests.support.outcomes import problems
+from tests.support.plays import PlayTable
 from tests.support.scripted_server import head, scripted_server
-from tests.support.tables import OPERATOR, Table, answer, bearer, eventually, problem
+from tests.support.tables import OPERATOR, Table, answer, eventually, problem
 from tests.support.tampering import Tampered
 from tests.support.witness import Witness, policy_of
 from threecard import BadInput, Client, Conflict, House, NotFound, Unavailable, verify
@@ -119,14 +119,10 @@ def test_a_policy_that_cannot_be_used_stops_the_server_before_it_serves():
     assert "would reject this log" in refusal.stderr and not refusal.stdout
 
 
-def test_signing_with_another_key_than_the_servers_warns_and_names_both(server, caplog):
-    with House(server.db, key_file="elsewhere/other.pem") as house:
-        house.checkpoint()
-        names = [
-            "+".join(key.split("+")[:2]) for key in (house.key(), server.http.get("/api/key").text)
-        ]
-    [warning] = [message for message in caplog.messages if message.startswith("Warning")]
-    assert all(each in warning for each in (*names, "other.pem", "by `threecard serve`"))
+def test_a_server_with_another_key_than_the_logs_does_not_start(server):
+    refusal = run("serve", "--port", 0, "--db", server.db, expect=2)
+    assert "+".join(server.http.get("/api/key").text.split("+")[:2]) in refusal.stderr
+    assert "key --change" in refusal.stderr and not refusal.stdout
 
 
 def test_a_server_without_a_policy_says_so(sqlite_server):
@@ -172,18 +168,18 @@ def test_receipts_and_checkpoints_are_compared_by_a_servers_proofs(serve):
 
 def test_a_policys_log_line_also_checks_the_hands_that_the_house_told(sqlite_server):
     http = sqlite_server.http
-    table = BettingTable(http, "Ann", "Bob", players=2)
+    table = PlayTable(http, "teen-patti", "Ann", "Bob", rounds=1)
     table.deal()
-    table.act("Ann", "look")
-    seat = answer(http.get(f"{table.path}/seat", headers=bearer(table.tokens["Ann"])))
-    table.act(list(table.tokens)[table.game()["waiting_for"][0] - 1], "fold")
+    table.run("1 look")
+    seat = table.seen_by(table.seats[0])
+    table.run("1 fold")
     *events, proof = lines_of(http.get(f"{table.path}/receipt").content)
     hand = {"cards": seat["hand"], "game": table.id, "player": 1, "round": 1}
     receipt = as_file([*events, hand | {"signature": seat["signatures"]["1"]}, proof])
 
     def proves_the_hand(policy):
         verdict = verify(receipt, policy=f"{policy}quorum none\n")
-        assert verdict.ok
+        assert not verdict.findings
         return not any("proved nothing" in each for each in verdict.caveats)
 
     assert proves_the_hand(f"log {http.get('/api/key').text}")

@@ -105,9 +105,10 @@ class Server:
             f"{self.url}/healthz", timeout=60, trust_env=False, verify=False
         ).raise_for_status()
 
-    def skip(self, seconds):
-        """Move its clock on, as if it had been serving all that time. It needs a single worker."""
-        self._clock.value += round(seconds * 1000)
+    def skip(self, seconds, is_serving=True):
+        """Move its clock on, as if it had been serving, or not. It needs a single worker."""
+        self._clock[1] += round(seconds * 1000) * is_serving
+        self._clock[0] += round(seconds * 1000)
 
     @property
     def output(self):

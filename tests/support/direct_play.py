@@ -20,13 +20,13 @@ def open_table(house, timeout=120, **settings):
     return transacted(house, OpenTable(plan, "here", 1000, 1000))[0].game_id
 
 
-def next_move(house, game_id, word, retry=None):
-    """A joining, or this move by the first seat that the table waits for."""
-    game = house.game(game_id)
+def next_move(house, game_id, word, retry=None, seat=None):
+    """A joining, or this move by `seat`, else by the first that the table waits for."""
+    game = house.game(game_id, from_round=-1)
     if word == "sit":
         move = commands.Sit(name=f"Guest {len(game.names) + 1}", play=game.play)
     else:
-        seat = {"player": game.waiting_for[0], "round": game.round}
+        seat = seat or {"player": game.waiting_for[0], "round": game.round}
         seed = hex_of(game_id, seat)
         if word == "commit":
             move = commands.Commit(**seat, commitment=commitment(seed))

@@ -29,8 +29,8 @@ _FORKS.set_forkserver_preload(
 
 
 def new_clock():
-    """Its `value` is the milliseconds by which a forked command's clock is ahead."""
-    return _FORKS.RawValue("q", 0)
+    """The milliseconds by which a forked command's clock is ahead, and those it was serving."""
+    return _FORKS.RawArray("q", 2)
 
 
 class Forked:
@@ -92,7 +92,7 @@ def _run_ahead_by(skipped):
 
     def now():
         # Otherwise a jump would count as time in which the server was down.
-        timekeeper._LONGEST_PAUSE = longest_pause + (ahead := skipped.value)
-        return true_now() + ahead
+        timekeeper._LONGEST_PAUSE = longest_pause + skipped[1]
+        return true_now() + skipped[0]
 
     clock.now = now

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 
 from threecard.errors import ThreecardError
-from threecard.house.signing.publishing import Publisher
-from threecard.house.signing.witnesses import Answered, WitnessReply
+from threecard.house.signing.witnesses import Answered, Publisher, WitnessReply
 from threecard.house.tables.live_house import LiveHouse
 from threecard.ledger.policy import Policy
 from threecard.server import metrics
