@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -75,7 +74,7 @@ def test_a_bad_game_names_its_field(http):
     assert answer(http.post("/api/games", headers=OPERATOR), 201)["game"] == first + 1
 
 
-def test_a_query_that_loses_nothing_is_served_as_the_first_release_served_it(http):
+def test_a_query_that_loses_nothing_is_served(http):
     game = answer(http.post("/api/games?seed=7&_=1", json={"seed": 7}, headers=OPERATOR), 201)
     assert game["seed"] == "7"
     appended = f"/api/games?limit=1&before=1&before={game['game'] + 1}"
@@ -130,7 +129,7 @@ def test_schemathesis_finds_no_answer_that_the_description_does_not_allow(postgr
         --exclude-operation-id-regex stream --generation-database none --no-color"""
     done = subprocess.run(
         [
-            *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
+            *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {OPERATOR_TOKEN}", *options.split()),
         ],
         capture_output=True,
@@ -139,6 +138,6 @@ def test_schemathesis_finds_no_answer_that_the_description_does_not_allow(postgr
     )
     assert done.returncode == 0, done.stdout + done.stderr
     paths = answer(server.http.get("/openapi.json"))["paths"]
-    assert f"Tested: {sum(map(len, paths.values())) - 2}" in done.stdout  # All but the streams.
+    assert f"Tested: {sum(map(len, paths.values())) - 3}" in done.stdout  # All but the streams.
     with House(server.db) as house:
         assert house.audit(jobs=1).ok

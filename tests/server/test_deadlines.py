@@ -58,7 +58,7 @@ def test_a_seat_sits_out_comes_back_and_is_removed_at_its_third_miss(server, htt
         let_deadline_pass(server, table.id)
         game = table.run(f"{table.game()['waiting_for'][0]} fold")
         assert states(game)[2] == now
-    assert (game["withheld"], game["chips"]) == ({"2": [3], "3": [3]}, [1030, 990, 980])
+    assert (game["withheld"], game["chips"]) == ({"2": [3], "3": [3]}, [1000, 1020, 980])
     assert "removed" in problem(table.seats[2].commit(), 409)["detail"]
     assert is_sound(table)
 

@@ -69,7 +69,8 @@ def test_a_killed_server_carries_on_in_mid_round_and_keeps_all_that_it_answered(
     assert [each.result() for each in writers] == [None] * 4
     server.start()
 
-    assert http.send(first.request).content == first.content
+    later = {"deadline": table.game()["deadline"]}  # The time with no server does not count.
+    assert answer(http.send(first.request)) == answer(first) | later
     hands = answer(bob.reveal())["rounds"][0]["hands"]
     house_seed = table.data_of("DeckShuffled")[0]["seed"]
     deck = shuffled(house_seed, ann.seed, bob.seed)
@@ -90,7 +91,7 @@ def test_two_servers_on_one_store_serve_one_table(db, serve):
             table.commit_all(round)
             with ThreadPoolExecutor(2) as threads:
                 reveals = [threads.submit(seat.reveal, round) for seat in table.seats]
-            dealt = sorted(len(answer(each.result())["rounds"]) for each in reveals)
+            dealt = sorted(answer(each.result())["rounds_played"] for each in reveals)
             assert dealt == [round - 1, round]
         events = table.events()
         assert list(islice(from_one, len(events))) == list(islice(from_two, len(events))) == events

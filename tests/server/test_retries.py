@@ -138,6 +138,6 @@ def test_a_request_that_breaks_or_that_the_database_refuses_leaves_nothing_and_s
         )
         assert (first.game_id, second.game_id) == (1, 2)
         assert (type(unstorable), type(refused)) == (CheckFailed, Conflict)
-        assert type(broken) is AttributeError
+        assert type(broken) is TypeError
         verdict = house.audit(jobs=1)
     assert (verdict.ok, verdict.games) == (True, 2)

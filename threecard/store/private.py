@@ -40,9 +40,7 @@ _STALLED = select(games.c.game_id).where(
     _IS_OPEN, (games.c.deadline <= _TIME) | ~_CAN_GO_ON.exists()
 )
 _SEED = select(house_seeds).where(house_seeds.c.game_id == _GAME)
-_SEALED_SEEDS = select(sealed_seeds.c.commitment, sealed_seeds.c.seed).where(
-    sealed_seeds.c.game_id == _GAME
-)
+_SEALED_SEEDS = select(sealed_seeds).where(sealed_seeds.c.game_id == _GAME)
 _OPENED_ELSEWHERE = select(hosts.c.game_id).where(hosts.c.place_hash != _HASH)
 _SEATS_OF_TOKEN = select(seat_tokens.c.game_id, seat_tokens.c.player).where(
     seat_tokens.c.game_id == _GAME, seat_tokens.c.token_hash == _HASH
@@ -59,14 +57,6 @@ _HOSTS_OF_OPEN_TABLES = (
     .where(_IS_OPEN)
 )
 _UPTIMES = select(uptimes).order_by(uptimes.c.since)
-# A table that is over needs no seeds, and no record of where its people came from.
-_AT_THE_END = (
-    *(delete(table).where(table.c.game_id == _GAME) for table in (house_seeds, sealed_seeds)),
-    *(
-        update(table).where(table.c.game_id == _GAME).values(address_hash=_HASH)
-        for table in (hosts, seat_tokens)
-    ),
-)
 
 
 class AnswerRow(NamedTuple):
@@ -107,7 +97,7 @@ class PrivateRows:
 
     def __init__(self) -> None:
         self.seeds: dict[int, str] = {}
-        self.sealed_seeds: list[tuple[int, str, str]] = []  # Game, commitment and seed.
+        self.sealed_seeds: dict[tuple[int, str], str] = {}  # By game and commitment.
         self.tokens: list[TokenRow] = []
         self.answers: list[AnswerRow] = []
         self.hosts: list[HostRow] = []
@@ -116,14 +106,17 @@ class PrivateRows:
 
     def store(self, transaction: Transaction) -> None:
         transaction.insert(house_seeds, list(self.seeds.items()))
-        transaction.insert(sealed_seeds, self.sealed_seeds)
+        transaction.insert(sealed_seeds, [(*key, s) for key, s in self.sealed_seeds.items()])
         transaction.insert(seat_tokens, self.tokens)
         transaction.insert(answers, self.answers)
         transaction.insert(hosts, self.hosts)
         transaction.insert(uptimes, list(self.uptimes.values()))
-        for game_id in self.ended:
-            for statement in _AT_THE_END:
-                transaction.run(statement, game=game_id)
+        # A table that is over needs no seeds, and no record of where its people came from.
+        for table in (house_seeds, sealed_seeds) if self.ended else ():
+            transaction.run(delete(table).where(table.c.game_id.in_(self.ended)))
+        for table in (hosts, seat_tokens) if self.ended else ():
+            ended = update(table).where(table.c.game_id.in_(self.ended))
+            transaction.run(ended.values(address_hash=b""))
 
 
 def statuses(transaction: Transaction, game_ids: Sequence[int]) -> dict[int, str]:
@@ -150,9 +143,9 @@ def present_seeds(transaction: Transaction, game_ids: Sequence[int]) -> dict[int
     return dict(transaction.run_each(_SEED, game=game_ids))
 
 
-def seeds_of_sealed_rounds(transaction: Transaction, game_id: int) -> dict[str, str]:
-    """By commitment."""
-    return dict(transaction.run(_SEALED_SEEDS, game=game_id))
+def seeds_of_sealed_rounds(transaction: Transaction, game_id: int) -> dict[tuple[int, str], str]:
+    rows = transaction.run(_SEALED_SEEDS, game=game_id)
+    return {(game_id, commitment): seed for _, commitment, seed in rows}
 
 
 def all_seeds(transaction: Transaction) -> set[int]:

@@ -129,7 +129,7 @@ class Draft:
         self._log, self._open_tables, self._place = log, open_tables, place
         self._now, self._marks = clock.now(), log.marks()
         self._changes, self._private = Changes(self._marks.last_game), PrivateRows()
-        self._sealed_seeds: dict[int, dict[str, str]] = {}
+        self._stored_seeds: dict[tuple[int, str], str] = {}
         self._disclosed = 0  # Events, by the house's own chores.
         self._read(requests, kept)
         self.outcomes = [self._outcome(request) for request in requests]
@@ -315,7 +315,7 @@ class Draft:
         first = (game := self._table(game_id).game).version
         last = first + _EVENTS_DISCLOSED_AT_ONCE - self._disclosed * is_a_chore
         while is_disclosing(game) and game.version < last:
-            kept = self._seeds_of_sealed_rounds(game_id).get(game.house_commitment or "")
+            kept = self._sealed_seed(game)
             seed = self._open_tables.seal.open(game, kept)
             self._tables[game_id] = Table(game, self._marks.erasures, seed, kept is None)
             before, game = game, self._apply(game_id, Expire(), self._now)
@@ -324,12 +324,12 @@ class Draft:
         self._disclosed += (game.version - first) * is_a_chore
         return game
 
-    def _seeds_of_sealed_rounds(self, game_id: int) -> dict[str, str]:
-        if game_id not in self._sealed_seeds:
-            stored = private.seeds_of_sealed_rounds(self._log.transaction, game_id)
-            drafted = {row[1]: row[2] for row in self._private.sealed_seeds if row[0] == game_id}
-            self._sealed_seeds[game_id] = stored | drafted
-        return self._sealed_seeds[game_id]
+    def _sealed_seed(self, game: Game) -> str | None:
+        """That of the first round to disclose, as it is kept. This commit may have sealed it."""
+        key = game.game_id, game.house_commitment or ""
+        if key not in self._private.sealed_seeds and key not in self._stored_seeds:
+            self._stored_seeds |= private.seeds_of_sealed_rounds(self._log.transaction, key[0])
+        return self._private.sealed_seeds.get(key) or self._stored_seeds.get(key)
 
     def _apply(self, game_id: int, command: Command, arrived: int) -> Game:
         """One command, as one append. If nothing came of it, the game is the same object."""
@@ -347,7 +347,7 @@ class Draft:
         if not events:
             return before
         if seed and _sealed_rounds(game) > _sealed_rounds(before):
-            self._private.sealed_seeds.append((game_id, commitment_to(seed), self._seal(seed)))
+            self._private.sealed_seeds[game_id, commitment_to(seed)] = self._seal(seed)
         if game.house_commitment == commitment_to(context.next_seed):
             seed = context.next_seed
             self._private.seeds[game_id] = self._seal(seed)
