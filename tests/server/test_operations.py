@@ -69,9 +69,8 @@ def test_metrics_count_requests_by_route_and_not_by_game(http):
 
 def test_each_request_is_logged_on_one_line_whatever_its_path(sqlite_server):
     sqlite_server.http.get("/forged%0Aline%1b[2J")
-    assert re.search(
-        r" 127\.0\.0\.1 GET /forged\\nline\\x1b\[2J 404 [\d.]+ms\n", sqlite_server.output
-    )
+    line = r" 127\.0\.0\.1 GET /forged\\nline\\x1b\[2J 404 [\d.]+ms\n"
+    eventually(lambda: re.search(line, sqlite_server.output))
 
 
 def test_head_answers_as_get_does_for_those_who_check_on_the_server(sqlite_server):

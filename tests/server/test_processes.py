@@ -183,12 +183,12 @@ def test_workers_restarted_while_the_database_is_down_wait_for_it(own_postgres, 
             for pid in workers:
                 os.kill(int(pid), number)
             time.sleep(pause)
-    eventually(lambda: server.output.count("A worker waits for the database") >= 2)
+    eventually(lambda: server.output.count("Play and its clocks have stopped") >= 2)
 
     for response in (http.get("/healthz"), http.get(table.path), table.seats[0].commit()):
         problem(response, 503)
     assert "threecard_open_streams 0.0" in http.get("/metrics").text
     own_postgres.start()
-    eventually(lambda: server.output.count("A worker has reached the database") == 2)
+    eventually(lambda: server.output.count("Play goes on") == 2)
     assert table.play_round()["status"] == "ended"
     assert server.process.poll() is None

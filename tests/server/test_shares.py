@@ -24,8 +24,9 @@ class Stage:
         self.running.append(request)
         await request.may_answer.wait()
         self.running.remove(request)
-        headers = [(b"content-length", b"%d" % request.size)]
-        await send({"type": "http.response.start", "status": 200, "headers": headers})
+        start = {"type": "http.response.start", "status": 200}
+        length = {"headers": [(b"content-length", b"%d" % request.size)]}
+        await send(start | ({"first_bytes": request.size} if "stream" in scope["path"] else length))
         await send({"type": "http.response.body", "body": bytes(request.size)})
 
     async def ask(self, address, path, *, method="GET", size=1, held=()):
@@ -124,11 +125,12 @@ async def test_a_read_whose_client_has_gone_is_not_worked_on():
     assert (stage.running, second.status) == ([], 408)
 
 
-async def test_large_answers_wait_unread_only_while_there_is_room():
+@pytest.mark.parametrize("path", ["/", "/stream"])
+async def test_large_answers_wait_unread_only_while_there_is_room(path):
     stage = Stage()
 
     async def large(address):
-        return await stage.ask(address, "/", size=16 * MIB, held=["may_read"])
+        return await stage.ask(address, path, size=16 * MIB, held=["may_read"])
 
     first = [await large("a") for _ in range(3)]
     assert [each.status for each in first] == [200, 200, 429]

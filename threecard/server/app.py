@@ -3,7 +3,7 @@
 import logging
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 
 import msgspec
@@ -12,8 +12,7 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.datastructures import Headers
-from starlette.staticfiles import NotModifiedResponse, StaticFiles
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from threecard import __version__
@@ -28,7 +27,7 @@ from threecard.server.packing import PAGE, packed_script, verifier_page
 from threecard.server.problems import answer_errors_as_problems
 from threecard.server.settings import ENVIRONMENT_KEY, ServerSettings
 from threecard.server.shares import Shares
-from threecard.server.worker import Lifetime, worker_of
+from threecard.server.worker import lifespan, worker_of
 
 operations = APIRouter(default_response_class=Response)
 
@@ -43,12 +42,11 @@ def health(request: Request) -> Response:
 @operations.get("/metrics", **described(str, media_type="text/plain"))
 def prometheus_metrics(request: Request) -> Response:
     """Metrics for Prometheus."""
-    if "worker" in request.scope["state"]:
-        worker = worker_of(request)
-        with suppress(Unavailable):
-            metrics.LOG_SIZE.set(worker.house.size())
-            if worker.settings.policy:
-                metrics.WITNESSED_SIZE.set(worker.house.witnessed_size())
+    worker = worker_of(request)
+    with suppress(Unavailable):
+        metrics.LOG_SIZE.set(worker.house.size())
+        if worker.settings.policy:
+            metrics.WITNESSED_SIZE.set(worker.house.witnessed_size())
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
@@ -82,17 +80,13 @@ def _script() -> tuple[bytes, str]:
     return script, f'"{sha256(script).hexdigest()}"'
 
 
-class _PageFiles(StaticFiles):
-    """The script comes with all its modules, or a browser would ask after each on every visit."""
-
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        if path != "main.js" or scope["method"] not in ("GET", "HEAD"):
-            return await super().get_response(path, scope)
-        script, tag = _script()
-        response = Response(script, headers={"ETag": tag}, media_type="text/javascript")
-        if self.is_not_modified(response.headers, Headers(scope=scope)):
-            return NotModifiedResponse(response.headers)
-        return response
+@operations.get("/static/main.js", include_in_schema=False)
+def script(request: Request) -> Response:
+    """It comes with all its modules, or a browser would ask after each on every visit."""
+    content, tag = _script()
+    if tag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers={"ETag": tag})
+    return Response(content, headers={"ETag": tag}, media_type="text/javascript")
 
 
 def create_app() -> ASGIApp:
@@ -102,7 +96,6 @@ def create_app() -> ASGIApp:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("threecard").setLevel(logging.INFO)
 
-    lifetime = Lifetime(settings)
     app = FastAPIOffline(
         title="threecard",
         version=__version__,
@@ -111,19 +104,19 @@ def create_app() -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         static_url="/docs-assets",
-        lifespan=lifetime.lifespan,
+        lifespan=partial(lifespan, settings),
         # A trace could carry seeds and tokens, and looking for a tracer slows every request.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
     )
     for router in (writing.router, reading.router, club.router, operations):
         app.include_router(router)
-    app.mount("/static", _PageFiles(directory=PAGE))
+    app.mount("/static", StaticFiles(directory=PAGE))
     answer_errors_as_problems(app)
     complete_description(app)
 
     # From the inside out.
-    layers = lifetime.around(Guard(app, settings))
+    layers: ASGIApp = Guard(app, settings)
     layers = Shares(layers, by_address=settings.rate_limit > 0)
     layers = UnderPrefix(layers, settings.path_prefix)
     layers = open_to(settings.allowed_origins, layers)

@@ -1,57 +1,26 @@
 """What `/metrics` counts. With several workers, the library adds them up through files."""
 
 import os
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
 _REGISTRY = CollectorRegistry()
+_counter = partial(Counter, namespace="threecard", registry=_REGISTRY)
+_histogram = partial(Histogram, namespace="threecard", registry=_REGISTRY)
+_sum = partial(Gauge, namespace="threecard", registry=_REGISTRY, multiprocess_mode="livesum")
+_latest = partial(_sum, multiprocess_mode="livemostrecent")
 
-REQUESTS = Counter(
-    "threecard_requests", "Requests answered.", ["method", "route", "status"], registry=_REGISTRY
-)
-LATENCY = Histogram(
-    "threecard_request_seconds", "Time until the answer began.", ["route"], registry=_REGISTRY
-)
-COMMIT_SIZE = Histogram(
-    "threecard_commit_requests",
-    "Requests in one commit.",
-    buckets=(1, 4, 16, 64, 256),
-    registry=_REGISTRY,
-)
-WAITING = Gauge(
-    "threecard_waiting_writes",
-    "Requests that wait for their commit.",
-    multiprocess_mode="livesum",
-    registry=_REGISTRY,
-)
-STREAMS = Gauge(
-    "threecard_open_streams", "Open event streams.", multiprocess_mode="livesum", registry=_REGISTRY
-)
-LOG_SIZE = Gauge(
-    "threecard_log_leaves",
-    "The Merkle tree's size.",
-    multiprocess_mode="livemostrecent",
-    registry=_REGISTRY,
-)
-WITNESSED_SIZE = Gauge(
-    "threecard_witnessed_leaves",
-    "The size of the latest checkpoint that has the witnesses' quorum.",
-    multiprocess_mode="livemostrecent",
-    registry=_REGISTRY,
-)
-WITNESS_REPLIES = Counter(
-    "threecard_witness_replies",
-    "Requests for a cosignature, by what came of them.",
-    ["witness", "outcome"],
-    registry=_REGISTRY,
-)
-WITNESS_LATENCY = Histogram(
-    "threecard_witness_seconds",
-    "Time until a witness answered, or was given up on.",
-    ["witness"],
-    registry=_REGISTRY,
-)
+REQUESTS = _counter("requests", "Requests answered.", ["method", "route", "status"])
+LATENCY = _histogram("request_seconds", "Time until the answer began.", ["route"])
+COMMIT_SIZE = _histogram("commit_requests", "Requests in one commit.", buckets=(1, 4, 16, 64, 256))
+WAITING = _sum("waiting_writes", "Requests that wait for their commit.")
+STREAMS = _sum("open_streams", "Open event streams.")
+LOG_SIZE = _latest("log_leaves", "The Merkle tree's size.")
+WITNESSED_SIZE = _latest("witnessed_leaves", "The size of the latest checkpoint with a quorum.")
+WITNESS_REPLIES = _counter("witness_replies", "Requests to cosign.", ["witness", "outcome"])
+WITNESS_LATENCY = _histogram("witness_seconds", "Time until a witness answered.", ["witness"])
 
 
 def exposition() -> bytes:

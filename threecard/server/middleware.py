@@ -1,9 +1,8 @@
 """Around every request: the gate, proxies' paths, CORS, HEAD, headers, metrics and the log."""
 
 import asyncio
-import sys
+import logging
 import time
-from contextlib import suppress
 from functools import lru_cache
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -21,6 +20,8 @@ from threecard.server.guard import refusal_for
 from threecard.server.problems import Refusal, problem_response
 from threecard.server.settings import ServerSettings
 from threecard.text import excerpt
+
+logger = logging.getLogger("threecard.server")
 
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")
 _STRICT = (
@@ -56,7 +57,6 @@ def _ending_at_the_head(send: Send) -> Send:
 class Middleware:
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
-        self._log = _RequestLog()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         began, has_answered, method = time.perf_counter(), False, scope["method"]
@@ -99,28 +99,7 @@ class Middleware:
         if self._settings.request_log:
             # Queries, headers and bodies are left out: they may hold seeds and tokens.
             address, path = excerpt((scope["client"] or "-")[0]), excerpt(scope["path"])
-            self._log.add(f"{address} {method} {path} {status} {seconds * 1000:.1f}ms")
-
-
-class _RequestLog:
-    """One line on stderr for each request. A write for each would slow them all."""
-
-    def __init__(self) -> None:
-        self._lines: list[str] = []
-
-    def add(self, line: str) -> None:
-        if not self._lines:
-            asyncio.get_running_loop().call_soon(self._write)
-        self._lines.append(line)
-
-    def _write(self) -> None:
-        lines, self._lines = self._lines, []
-        # The form of time that the server's other messages have.
-        seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
-        now = f"{time.strftime('%Y-%m-%d %H:%M:%S', time.localtime(seconds))},{milliseconds:03}"
-        with suppress(OSError):
-            sys.stderr.write("".join(f"{now} {line}\n" for line in lines))
-            sys.stderr.flush()
+            logger.info("%s %s %s %d %.1fms", address, method, path, status, seconds * 1000)
 
 
 def open_to(origins: tuple[str, ...], app: ASGIApp) -> ASGIApp:

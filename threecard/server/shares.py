@@ -109,24 +109,33 @@ class Shares:
             end_turn()
 
     async def _read(self, share: _Share | None, scope: Scope, receive: Receive, send: Send) -> None:
-        """The turn ends when the answer starts. From then on a large answer counts as unread."""
+        """The turn ends when the answer starts. A large one then counts until it has been read."""
         holders = [share, self._everyone] if share else [self._everyone]
         held, refusal = 0, None
 
+        def hold(size: int) -> None:
+            nonlocal held
+            for holder in holders:
+                holder.unread += size - held
+            held = size
+
         async def send_within_limits(message: Message) -> None:
-            nonlocal held, refusal
+            nonlocal refusal
             if message["type"] == "http.response.start":
                 await turn.aclose()
-                size = int(dict(message.get("headers", ())).get(b"content-length", 0))
-                if size > _PIECE and not (refusal := self._lack_of_room(share)):
-                    held = size
-                    for holder in holders:
-                        holder.unread += held
+                headers = dict(message.get("headers", ()))
+                size = int(headers.get(b"content-length", message.get("first_bytes", 0)))
+                if refusal := self._lack_of_room(share) if size > _PIECE else None:
+                    await problem_response(refusal)(scope, receive, send)
+                elif size > _PIECE:
+                    hold(size)
             if refusal:
                 return
             await _send_in_pieces(message, send)
-            if share and not held and message.get("more_body"):
-                await _pace(share, len(message["body"]))
+            if message.get("more_body"):
+                hold(0)
+                if share:
+                    await _pace(share, len(message["body"]))
 
         async with AsyncExitStack() as turn:
             await turn.enter_async_context(self._turn_to_read(share, scope["path"]))
@@ -135,10 +144,7 @@ class Shares:
             try:
                 await self._app(scope, receive, send_within_limits)
             finally:
-                for holder in holders:
-                    holder.unread -= held
-        if refusal:
-            raise refusal
+                hold(0)
 
     @asynccontextmanager
     async def _turn_to_read(self, share: _Share | None, path: str) -> AsyncIterator[None]:

@@ -137,7 +137,7 @@ class Stream(Response):
         super().__init__()
         self.streams, self.game_id = streams, game_id
         self._is_behind, self._is_beat_due, self._is_over = False, False, False
-        self._waker = asyncio.Event()
+        self._unsent, self._waker = b"", asyncio.Event()
 
     async def begin(self) -> bytes:
         """The first bytes. They are read before the headers go, so an error gets its status."""
@@ -171,35 +171,38 @@ class Stream(Response):
         self.streams.add(self, address := client_address(scope))
         tasks: list[asyncio.Future[None]] = []
         try:
-            first = await self.begin()
+            self._unsent = await self.begin()
             headers = [
                 (b"content-type", str(self.media_type).encode()),
                 (b"cache-control", b"no-store"),
                 (b"x-accel-buffering", b"no"),
             ]
-            await send({"type": "http.response.start", "status": 200, "headers": headers})
-            tasks += map(asyncio.create_task, (self._follow(first, send), _until_gone(receive)))
+            start = {"type": "http.response.start", "status": 200, "headers": headers}
+            await send(start | {"first_bytes": len(self._unsent)})  # For `Shares` to count.
+            tasks += map(asyncio.create_task, (self._follow(send), _until_gone(receive)))
             await asyncio.wait([*tasks, self.streams.closing], return_when=asyncio.FIRST_COMPLETED)
         finally:
             for task in tasks:
                 task.cancel()
             self.streams.remove(self, address)
         with suppress(TimeoutError):
-            async with asyncio.timeout(None if self._is_over else 0.5):
+            async with asyncio.timeout(0.5):
                 await send({"type": "http.response.body", "body": self.last_words()})
 
-    async def _follow(self, text: bytes, send: Send) -> None:
+    async def _follow(self, send: Send) -> None:
         # If the store fails, the stream ends, and its reader learns why on coming back.
         with suppress(ThreecardError):
-            while not self._is_over:
-                if text:
-                    await send({"type": "http.response.body", "body": text, "more_body": True})
-                    text = b""
+            while self._unsent or not self._is_over:
+                if self._unsent:
+                    await send(
+                        {"type": "http.response.body", "body": self._unsent, "more_body": True}
+                    )
+                    self._unsent = b""
                 elif self._is_behind:
                     self._is_behind = False
-                    text = await self.read_on()
+                    self._unsent = await self.read_on()
                 elif self._is_beat_due:
-                    text, self._is_beat_due = self.heartbeat(), False
+                    self._unsent, self._is_beat_due = self.heartbeat(), False
                 else:
                     self._waker.clear()
                     await self._waker.wait()
@@ -244,7 +247,7 @@ class UpdateStream(Stream):
     def _take(self, update: Update | ThreecardError) -> bytes:
         if isinstance(update, ThreecardError):
             raise update
-        self._update, self._reader = update, self._reader.past(update)
+        self._deadline, self._reader = update.deadline, self._reader.past(update)
         self.after = self._reader.after
         return self._as_bytes(update)
 
@@ -257,7 +260,7 @@ class UpdateStream(Stream):
 
     def _clocks(self) -> dict[str, Any]:
         stopped = self.streams.house.is_stopped
-        deadline = None if stopped else self._update.deadline
+        deadline = None if stopped else self._deadline
         return {"deadline": deadline, "now": clock.now(), "stopped": stopped}
 
 
@@ -276,15 +279,16 @@ class UpdatePoll(UpdateStream):
         self._waker.set()
 
     def _as_bytes(self, update: Update) -> bytes:
-        self._reader = self._asked
-        self._is_over |= bool(update.events or update.rematch)
-        return b""
+        is_answer = self._is_over = self._is_over or bool(update.events or update.rematch)
+        self._reader, self._no_news = self._asked, None if is_answer else update
+        return msgspec.json.encode(update) if is_answer else b""
 
     def heartbeat(self) -> bytes:
         return b""
 
     def last_words(self) -> bytes:
-        return msgspec.json.encode(replace(self._update, **self._clocks()))
+        quiet = self._no_news
+        return msgspec.json.encode(replace(quiet, **self._clocks())) if quiet else b""
 
 
 class FeedStream(Stream):

@@ -12,6 +12,7 @@ from threecard.cards.rules import PRESETS, Rules
 from threecard.cards.rules_file import load_rules, preset
 from threecard.errors import BadInput, Conflict
 from threecard.games import commands
+from threecard.games.commands import Command, PlayerCommand
 from threecard.games.plans import Plan, Settings, TablePlan
 from threecard.games.table.game import TableGame
 from threecard.games.views import StoredGame
@@ -35,97 +36,50 @@ _IN_A_ROUND = (commands.Reveal, commands.Act, commands.Leave)
 _LONGER_AMONG_FRIENDS = 12  # Their table outlasts a dinner: by default it waits six hours.
 
 
-def _by_seat(body: type) -> dict[str, Any]:
-    return described(StoredGame, body=body, token="seat", problems=(404,))
+def _for_a_seat(route: str, kind: type[Body], command: type[PlayerCommand], summary: str) -> None:
+    async def move(request: Request, game_id: GameId) -> Response:
+        player, body = await credentials.seat_of(request, game_id), await _body(request, kind)
+        write = MakeMove(game_id, command(player=player, **asdict(body)), clock.now())
+        answer = await _commit(request, write, f"seat {player}", body)
+        if "return=seq" in request.headers.get("prefer", ""):
+            return Response(b'{"seq":%d}' % answer.version, media_type="application/json")
+        return await _show(request, answer, from_round=-1)
+
+    description = described(StoredGame, body=kind, token="seat", problems=(404,))
+    router.post(f"/games/{{id}}/{route}", name=route, summary=summary, **description)(move)
 
 
-def _by_host(body: type) -> dict[str, Any]:
-    description = described(StoredGame, body=body, token="host", problems=(404,))
-    return description | {"dependencies": TABLE_HOST}
+def _for_the_host(route: str, kind: type[Body], command: type[Command], summary: str) -> None:
+    async def call(request: Request, game_id: GameId) -> Response:
+        fields = asdict(body := await _body(request, kind))
+        if "rules" in fields:
+            fields["rules"] = _rules(request, fields["rules"])
+        write = MakeMove(game_id, command(**fields), clock.now())
+        answer = await _commit(request, write, "host", body)
+        return await _show(request, answer, from_round=1 if route == "close" else -1)
+
+    description = described(StoredGame, body=kind, token="host", problems=(404,))
+    path = f"/games/{{id}}/{route}"
+    router.post(path, name=route, summary=summary, dependencies=TABLE_HOST, **description)(call)
+
+
+_for_a_seat("act", bodies.ActRequest, commands.Act, "Take one of the seat's options")
+_for_a_seat("commit", bodies.Commitment, commands.Commit, "Commit to this round's seed")
+_for_a_seat("reveal", bodies.RevealRequest, commands.Reveal, "Reveal it, once all have committed")
+_for_a_seat("leave", bodies.LeaveRequest, commands.Leave, "Give up the seat, and any hand in play")
+_for_a_seat("buy", bodies.RoundRequest, commands.Buy, "Top up to the starting chips")
+_for_a_seat("return", bodies.RoundRequest, commands.Return, "Come back to the seat and its chips")
+_for_a_seat("sit-out", bodies.RoundRequest, commands.SitOut, "Have no one wait for this seat")
+_for_the_host("close", NoBody, commands.Close, "End the table after the round in play")
+_for_the_host("bots", bodies.BotsRequest, SeatBots, "Seat some of the house's bots")
+_for_the_host("pause", NoBody, commands.Pause, "Stop the clocks; moves are still taken")
+_for_the_host("resume", NoBody, commands.Resume, "Start the clocks again, in full")
+_for_the_host("remove", bodies.RemoveRequest, commands.Remove, "Remove a seat after its round")
+_for_the_host("rules", bodies.RulesRequest, commands.ChangeRules, "Set the next rounds' rules")
 
 
 def _by_operator(body: type, **more: Any) -> dict[str, Any]:
     return described(StoredGame, body=body, token="operator", **more) | {"dependencies": OPERATOR}
-
-
-@router.post("/games/{id}/act", **_by_seat(bodies.ActRequest))
-async def act(request: Request, game_id: GameId) -> Response:
-    """Take one of the seat's options."""
-    return await _seat_move(request, game_id, bodies.ActRequest, commands.Act)
-
-
-@router.post("/games/{id}/commit", **_by_seat(bodies.Commitment))
-async def commit(request: Request, game_id: GameId) -> Response:
-    """Commit to this round's seed."""
-    return await _seat_move(request, game_id, bodies.Commitment, commands.Commit)
-
-
-@router.post("/games/{id}/reveal", **_by_seat(bodies.RevealRequest))
-async def reveal(request: Request, game_id: GameId) -> Response:
-    """Reveal this round's seed, once the seats have committed. The last reveal fixes the cards."""
-    return await _seat_move(request, game_id, bodies.RevealRequest, commands.Reveal)
-
-
-@router.post("/games/{id}/leave", **_by_seat(bodies.LeaveRequest))
-async def leave(request: Request, game_id: GameId) -> Response:
-    """Give up the seat, and any hand in play."""
-    return await _seat_move(request, game_id, bodies.LeaveRequest, commands.Leave)
-
-
-@router.post("/games/{id}/buy", **_by_seat(bodies.RoundRequest))
-async def buy(request: Request, game_id: GameId) -> Response:
-    """Top up to the starting chips, between rounds."""
-    return await _seat_move(request, game_id, bodies.RoundRequest, commands.Buy)
-
-
-@router.post("/games/{id}/return", **_by_seat(bodies.RoundRequest))
-async def come_back(request: Request, game_id: GameId) -> Response:
-    """Come back to a seat, with its number and its chips."""
-    return await _seat_move(request, game_id, bodies.RoundRequest, commands.Return)
-
-
-@router.post("/games/{id}/sit-out", **_by_seat(bodies.RoundRequest))
-async def sit_out(request: Request, game_id: GameId) -> Response:
-    """Have no one wait for this seat, until it next commits."""
-    return await _seat_move(request, game_id, bodies.RoundRequest, commands.SitOut)
-
-
-@router.post("/games/{id}/close", **_by_host(NoBody))
-async def close(request: Request, game_id: GameId) -> Response:
-    """End a table after the round in play."""
-    return await _host_move(request, game_id, NoBody, commands.Close)
-
-
-@router.post("/games/{id}/bots", **_by_host(bodies.BotsRequest))
-async def seat_bots(request: Request, game_id: GameId) -> Response:
-    """Seat some of the house's bots."""
-    return await _host_move(request, game_id, bodies.BotsRequest, SeatBots)
-
-
-@router.post("/games/{id}/pause", **_by_host(NoBody))
-async def pause(request: Request, game_id: GameId) -> Response:
-    """Stop the table's clocks. Moves are still taken."""
-    return await _host_move(request, game_id, NoBody, commands.Pause)
-
-
-@router.post("/games/{id}/resume", **_by_host(NoBody))
-async def resume(request: Request, game_id: GameId) -> Response:
-    """Start the clocks again, in full."""
-    return await _host_move(request, game_id, NoBody, commands.Resume)
-
-
-@router.post("/games/{id}/remove", **_by_host(bodies.RemoveRequest))
-async def remove_seat(request: Request, game_id: GameId) -> Response:
-    """Remove a seat for good, once it is in no round."""
-    return await _host_move(request, game_id, bodies.RemoveRequest, commands.Remove)
-
-
-@router.post("/games/{id}/rules", **_by_host(bodies.RulesRequest))
-async def change_rules(request: Request, game_id: GameId) -> Response:
-    """Dealer's choice in a pot game: how hands rank from the next round."""
-    body = await _body(request, bodies.RulesRequest)
-    move = MakeMove(game_id, commands.ChangeRules(rules=_rules(request, body.rules)), clock.now())
-    return await _show(request, await _commit(request, move, "host", body))
 
 
 @router.post("/games", **_by_operator(NewGame, status=201))
@@ -145,7 +99,9 @@ async def new_game(request: Request) -> Response:
 @router.post("/games/{id}/void", **_by_operator(bodies.VoidRequest, problems=(404,)))
 async def void(request: Request, game_id: GameId) -> Response:
     """Append a correction to a game that is over."""
-    return await _host_move(request, game_id, bodies.VoidRequest, commands.VoidGame)
+    body = await _body(request, bodies.VoidRequest)
+    write = MakeMove(game_id, commands.VoidGame(**asdict(body)), clock.now())
+    return await _show(request, await _commit(request, write, "operator", body))
 
 
 @router.post(
@@ -258,25 +214,6 @@ async def _open(
     most = worker.settings.max_tables
     opening = OpenTable(plan, address, most, worker.share_of(most), rematch_of)
     return await _show(request, await _commit(request, opening, "anyone", body), 201)
-
-
-async def _seat_move(
-    request: Request, game_id: int, kind: type[Body], command: type[commands.PlayerCommand]
-) -> Response:
-    player, body = await credentials.seat_of(request, game_id), await _body(request, kind)
-    move = MakeMove(game_id, command(player=player, **asdict(body)), clock.now())
-    answer = await _commit(request, move, f"seat {player}", body)
-    if "return=seq" in request.headers.get("prefer", ""):
-        return Response(b'{"seq":%d}' % answer.version, media_type="application/json")
-    return await _show(request, answer, from_round=-1)
-
-
-async def _host_move(
-    request: Request, game_id: int, kind: type[Body], command: type[commands.Command]
-) -> Response:
-    body = await _body(request, kind)
-    move = MakeMove(game_id, command(**asdict(body)), clock.now())
-    return await _show(request, await _commit(request, move, "host", body))
 
 
 async def _commit(request: Request, write: requests.Request, who: str, body: RequestBody) -> Answer:
