@@ -124,7 +124,7 @@ class Shares:
             if message["type"] == "http.response.start":
                 await turn.aclose()
                 headers = dict(message.get("headers", ()))
-                size = int(headers.get(b"content-length", message.get("first_bytes", 0)))
+                size = int(headers.get(b"content-length", 0)) or message.get("first_bytes", 0)
                 if refusal := self._lack_of_room(share) if size > _PIECE else None:
                     await problem_response(refusal)(scope, receive, send)
                 elif size > _PIECE:
