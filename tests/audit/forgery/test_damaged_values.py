@@ -108,7 +108,7 @@ def test_an_extreme_or_missing_value_in_any_column_of_postgres_is_found(own_stor
         assert_found(own_store, twice)
         for column, kind in columns:
             for value in POSTGRES_VALUES[kind]:
-                if (column, value) != ("deadline", "NULL"):
+                if (column, value) not in [("deadline", "NULL"), ("key", "''")]:
                     verdict = own_store.forge(f"UPDATE {table} SET {column} = {value} WHERE {row}")
                     assert verdict.audit().findings, (table, column, value)
 

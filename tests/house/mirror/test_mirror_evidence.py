@@ -149,7 +149,8 @@ def test_a_server_that_is_rolled_back_as_it_runs_will_not_sign_and_is_a_rollback
     with closing(Tampered("store.db", None, honest_log())) as store:
         store.house.new_game()
         with Client(serve("store.db").url) as client:
-            assert copy.mirror(client, key=(key := store.house.key())).games == 6
+            key = store.house.key()
+            assert copy.mirror(client, key=key).games == 6
             store.forge()
             verdict = copy.mirror(client, key=key)
     assert problems(verdict) == confirmed(verdict, binds=False) == ["behind-checkpoint"]

@@ -34,7 +34,7 @@ _SECTOR = 512
 _LOCK_WAIT_SECONDS = 60
 # Commits in quick succession share one comparison with the store, and one write of the head.
 _BURST_SECONDS = 0.05
-_unwritten: dict[Path, Head] = {}
+_unwritten: dict["Memory", tuple[str, Edge, int]] = {}  # The origin, the edge and the last game.
 _unwritten_lock = Lock()
 
 
@@ -55,7 +55,7 @@ class Memory:
         self._origin, self._burst_ends, self._is_in_burst = "", 0.0, False
 
     @cached_property
-    def _head_file(self) -> Path:
+    def head_file(self) -> Path:
         place = sha256(os.fsencode(self._database.place)).hexdigest()[:32]
         return Path(f"{self._key_file}.heads", place)
 
@@ -63,11 +63,11 @@ class Memory:
         """What was last committed in this store's place."""
         write_heads()
         try:
-            return Head.parse(text) if (text := _read(self._head_file)) else None
+            return Head.parse(text) if (text := _read(self.head_file)) else None
         except OSError:
             return None  # This user has nowhere to remember.
         except ValueError:
-            raise DamagedMemory(self._head_file, "it is damaged") from None
+            raise DamagedMemory(self.head_file, "it is damaged") from None
 
     def last_signed(self, origin: str) -> Checkpoint | None:
         return recall(last_signed_path(self._key_file, origin))
@@ -113,12 +113,12 @@ class Memory:
         due = head or self._signed_by_last_release(origin)
         if due and due.applies_to(origin, tree.size) and (fault := departure(due, origin, tree)):
             raise CheckFailed(
-                f"The store {self._database.label} {fault} the log that this machine remembers "
-                f"there, of size {due.size:,}, so nothing was written or signed. If it is a "
-                "restored backup that must go on, `threecard checkpoint --start-over` accepts it."
-            ).private()
+                f"The store {fault} the log that its house remembers, of size {due.size:,}, so "
+                "nothing was written or signed. If it is a restored backup that must go on, "
+                "`threecard checkpoint --start-over` accepts it."
+            )
         if tree.size > (head.size if head else 0):
-            _advance(self._head_file, Head(origin, tree.size, tree.root(), log.last_game()))
+            _advance(self.head_file, Head(origin, tree.size, tree.root(), log.last_game()))
         return tree
 
     def catch_up(self) -> None:
@@ -137,21 +137,20 @@ class Memory:
         if head and head.origin != self._origin:
             # Now, or a crash just after the commit would leave another log's head in this place.
             with suppress(OSError):
-                _write(self._head_file, "")
+                _write(self.head_file, "")
         self._burst_ends, self._is_in_burst = time.monotonic() + _BURST_SECONDS, False
         return edge
 
     def after_commit(self, edge: Edge, last_game: int) -> None:
-        self._edge, head = edge, Head(self._origin, edge.size, edge.root(), last_game)
-        if not self._is_in_burst:
-            _advance(self._head_file, head)
-            return
+        self._edge = edge
         with _unwritten_lock:
-            if not _unwritten:
+            if self._is_in_burst and not _unwritten:
                 timer = Timer(_BURST_SECONDS, write_heads)
                 timer.daemon = False  # So that a program which ends now still writes it.
                 timer.start()
-            _unwritten[self._head_file] = max(head, _unwritten.get(self._head_file, head))
+            _unwritten[self] = self._origin, edge.copy(), last_game
+        if not self._is_in_burst:
+            write_heads()
 
     def start_over(self) -> None:
         """Take the store as it now is for the true one."""
@@ -159,9 +158,9 @@ class Memory:
             tree = log_tree(log)
             head = Head(log.origin(), tree.size, tree.root(), log.last_game())
         try:
-            _write(self._head_file, str(head) if head.size else "")
+            _write(self.head_file, str(head) if head.size else "")
         except OSError as error:
-            raise DamagedMemory(self._head_file, error.strerror) from None
+            raise DamagedMemory(self.head_file, error.strerror) from None
 
     def keep_signed(self, checkpoint: Checkpoint) -> None:
         """Durably, since the key must never sign two histories. The caller holds the key's lock."""
@@ -178,7 +177,8 @@ def write_heads() -> None:
     """Write those that this process's latest commits have left waiting."""
     with _unwritten_lock:
         while _unwritten:
-            _advance(*_unwritten.popitem())
+            memory, (origin, edge, last_game) = _unwritten.popitem()
+            _advance(memory.head_file, Head(origin, edge.size, edge.root(), last_game))
 
 
 def _advance(path: Path, head: Head) -> None:

@@ -101,7 +101,7 @@ class Signer:
                 "and a key signs only one history. If this copy must take the other's place, "
                 "`threecard checkpoint --start-over` signs it; whoever holds the earlier "
                 "checkpoint will see the break."
-            ).private()
+            )
         if last and last.size == tree.size:
             return last
         checkpoint = sign_checkpoint(origin, tree.size, tree.root(), private)
