@@ -131,7 +131,8 @@ def test_a_history_that_was_once_shorter_is_warned_of_for_good(liar, table, ann)
 
 def test_a_second_commitment_by_the_house_gets_no_reveal(liar, table, ann):
     liar.tell(ann, started(committed(table.events(), 0)))
-    ann.is_warned("Event 6")
+    ann.is_warned("Do not trust this game.")
+    ann.sees("Event 6")
     assert "reveal" not in ann.posts
 
 
@@ -139,10 +140,10 @@ def test_a_commitment_made_in_the_players_name_is_warned_of(liar, table, visit):
     ann = visit(f"table/{table.id}").sit("Ann")
     ann.sees("Press Deal")
     events = committed(table.events(), 2)
-    events[-1]["data"] |= {key: events[-2]["data"][key] for key in ["signature"]}
-    events[-1]["data"]["seen"] = events[-2]["hash"]
+    events[-1]["data"] |= {"seen": events[-2]["hash"], "signature": events[-2]["data"]["signature"]}
     liar.tell(ann, started(events))
-    ann.is_warned("did not sign this move")
+    ann.is_warned("Do not trust this game.")
+    ann.sees("did not sign this move")
     assert ann.posts == ["seats"]
 
 
@@ -196,8 +197,8 @@ def test_a_reveal_that_is_logged_as_withheld(site, table, ann, reply, fate, kind
     ann.page.wait_for_function(HAS_FATE, arg=["/reveal/", fate])
     table.reveal_all()
     site.skip(31)
-    expect(ann.page.locator(f".live .{kind}, div > .{kind}").filter(has_text=words)).to_be_visible()
-    expect(ann.page.locator(".alarm:not(:empty)")).to_have_count(kind == "alarm")
+    expect(ann.page.locator(f".{kind}").filter(has_text=words)).to_be_visible()
+    expect(ann.page.locator(".alarm:not(:empty)")).to_have_count(int(kind == "alarm"))
     assert ann.posts.count("commit") == 1
 
 
@@ -277,7 +278,6 @@ def test_a_false_payout_is_never_shown_and_undisclosed_decks_are_reported(site, 
     true = table.events()
     events = json.loads(json.dumps(true))
     next(event for event in events if event["type"] == "RoundSettled")["data"]["gains"] = [10, -10]
-    ann.page.evaluate("localStorage.clear()")
     ann.page.goto(f"{site.url}/healthz")
     ann.page.evaluate("localStorage.clear()")
     liar.tell(ann.go(f"table/{table.id}"), events)

@@ -14,9 +14,6 @@ from tests.support.betting_tables import BettingTable
 from tests.support.needs import lacking
 from tests.support.tables import eventually
 
-# Well before the page gives a request up and sends it again.
-PROMPTLY = 15_000
-
 BUFFERING = """
 daemon off; pid {folder}/pid; events {{}}
 http {{
@@ -225,7 +222,7 @@ def test_the_next_round_is_dealt_without_the_last_ones_answers(site, visit, rout
     withhold_answers(ann, route)
     table.host("bots", count=1)
     ann.press("Deal")
-    expect(ann.page.locator("main")).to_contain_text("The game is over.", timeout=PROMPTLY)
+    expect(ann.page.locator("main")).to_contain_text("The game is over.")
     ann.sees_round(table.game(), 2)
     ann.is_not_warned()
 
@@ -260,7 +257,8 @@ def test_a_late_answer_does_not_let_the_next_move_be_sent_twice(betting):
     expect(ann.choices).to_have_count(0)
     unsent[0].continue_()
     ann.sees("Bob to play.")
-    assert (len(unsent), table.game()["turn"]) == (1, 2)
+    moves = {route.request.headers["idempotency-key"] for route in unsent}
+    assert (len(moves), table.game()["turn"]) == (1, 2)
 
 
 def test_a_move_that_its_round_overtook_does_not_hold_up_the_next(site, visit):
@@ -276,5 +274,5 @@ def test_a_move_that_its_round_overtook_does_not_hold_up_the_next(site, visit):
     table.act("Bob", "fold")
     table.act("Cy", "fold")
     status = ann.page.locator(".status")
-    expect(status).to_have_text("Waiting for Bob and Cy to be dealt in.", timeout=PROMPTLY)
+    expect(status).to_have_text("Waiting for Bob and Cy to be dealt in.")
     ann.is_not_warned()

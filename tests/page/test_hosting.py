@@ -115,7 +115,7 @@ def test_the_host_pauses_changes_the_rules_and_removes_a_player(site, visit):
 
     ann.press("Add a bot")
     expect(bob.seat(4)).to_contain_text("Bot")
-    ann.page.get_by_label("Player", exact=True).select_option(label="Bob")
+    ann.page.get_by_role("combobox", name="Player").select_option(label="Bob")
     ann.confirm("Remove")
     expect(bob.page.locator(".advice")).to_contain_text("removed by the host")
     expect(bob.button("Come back")).to_be_hidden()
@@ -154,6 +154,23 @@ def test_a_rematch_takes_everyone_along_by_the_same_keys_and_invitation(site, vi
         for game in games
     )
     assert before == after and len(set(after.values())) == 2
+
+
+def test_a_button_that_spreads_to_where_deal_was_does_not_act_at_once(site, visit):
+    table = BettingTable(site.http, rounds=3)
+    ann = visit(f"table/{table.id}", quick=False, viewport=PHONE).sit("Ann")
+    table.seat("Bob")
+    table.deal(ann)
+    ann.press("Sit out")
+    ann.choose("Fold")
+    ann.sees("You are sitting out.")
+    expect(ann.button("Buy in")).to_be_enabled()
+    expect(ann.button("Deal me in")).to_be_enabled()
+    ann.stop_the_clock().button("Deal me in").click()
+    ann.waits_for(lambda: ann.page.clock.run_for(1) or ann.button("Deal").count() == 0)
+    expect(ann.button("Buy in")).to_be_disabled()
+    ann.page.clock.run_for(500)
+    expect(ann.button("Buy in")).to_be_enabled()
 
 
 def test_when_one_of_two_leaves_that_is_the_reason_given(betting):

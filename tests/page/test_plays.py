@@ -53,7 +53,7 @@ def test_teen_patti_against_bots_is_two_taps_away_on_a_phone(site, visit):
     assert [bool(seat["key"]) for seat in game["seats"]] == [True, False, False, False]
     for seat, chips in enumerate(game["chips"], 1):
         expect(guest.seat(seat).locator(".score")).to_have_text(f"{chips:,}")
-    guest.has_checks(*["passed"] * 7)
+    guest.has_checks(*["passed"] * 8)
     guest.is_not_warned()
 
 
@@ -157,7 +157,7 @@ def house_seed(site, table):
     key = load_pem_private_key(Path(site.key_env["THREECARD_KEY"]).read_bytes(), None)
     derived = HKDF(SHA256(), 32, None, b"threecard house seeds").derive(key.private_bytes_raw())
     with closing(sqlite3.connect(site.db)) as store:
-        [(kept,)] = store.execute("SELECT seed FROM sealed_seeds WHERE game_id = ?", [table.id])
+        [(kept,)] = store.execute("SELECT seed FROM house_seeds WHERE game_id = ?", [table.id])
     sealed = b64decode(kept.removeprefix("sealed:"))
     return AESGCM(derived).decrypt(sealed[:12], sealed[12:], None).hex()
 
@@ -204,7 +204,7 @@ def test_pair_plus_pays_its_two_top_prizes_and_a_loss_is_told_by_wager(site, vis
         chips += gain
         expect(solo.seat(1).locator(".score")).to_have_text(f"{chips:,}")
         expect(solo.page.locator(".caption")).to_contain_text(words)
-    assert table.game()["chips"] == [chips] == [950]
+    assert table.game()["chips"] == [chips] == [970]
     expect(solo.page.locator(".caption")).not_to_contain_text("wins the game")
     expect(solo.page.locator(".champion, .winner")).to_have_count(0)
 

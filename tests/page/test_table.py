@@ -326,3 +326,12 @@ def test_each_screen_of_a_table_is_accessible(site, visit, viewport):
     ann.choose("Fold")
     expect(ann.button("Rematch")).to_be_enabled()
     ann.is_accessible()
+
+
+def test_a_game_that_was_dealt_away_from_a_table_is_shown_and_checked_too(site, visit):
+    game = answer(site.http.post("/api/games", json={"seed": 7}, headers=OPERATOR), 201)
+    watcher = visit(f"table/{game['game']}")
+    watcher.sees_round(game, 1)
+    watcher.has_checks("passed", "not run", "passed", "passed")
+    expect(watcher.button("Rematch")).to_be_hidden()
+    watcher.is_not_warned()

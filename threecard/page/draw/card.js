@@ -76,7 +76,8 @@ function face(card) {
   if (!isCard(card)) return shape("text", { class: "unknown", x: 50, y: 92 }, "?");
   if (card === "JK") return [court("JK", STAR), bothWays(jokerIndex)];
   const [rank, { outline }] = [card.slice(0, -1), SUITS[card.at(-1)]];
-  return [middle(rank, outline), bothWays(() => index(rank, outline))];
+  const corner = () => shape("g", { class: "index" }, index(rank, outline));
+  return [shape("g", { class: "picture" }, middle(rank, outline)), bothWays(corner)];
 }
 
 function middle(rank, outline) {

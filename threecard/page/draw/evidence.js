@@ -62,16 +62,8 @@ export class Evidence {
         link("verify.html", "download the verifier", { download: "verify.html" }),
         ", one file that works offline. A copy from someone other than the house proves more.",
       ),
-      element(
-        "details",
-        {},
-        element("summary", {}, "With the threecard program"),
-        hint(
-          "It needs Python 3.11 or later. Get its source from the operator or, better, from ",
-          "someone you trust, and in that folder run:",
-        ),
-        element("code", {}, "pip install ."),
-        hint("Then, in the folder that has both downloads:"),
+      hint(
+        "With the threecard program, run ",
         element("code", {}, `threecard verify ${name} --key ${KEY_FILE}`),
       ),
     );

@@ -140,7 +140,7 @@ function note(state, seat) {
 
 function betweenRounds(state, { gone, canPay, sittingOut, committed, bot }) {
   if (gone) return gone.what === "left" ? "left" : "removed";
-  if (!canPay) return "out of chips";
+  if (!canPay) return !state.result && "out of chips";
   if (state.isBetting) return sittingOut ? "sitting out" : "in next round";
   return committed ? !bot && "ready" : sittingOut && "sitting out";
 }

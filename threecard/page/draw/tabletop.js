@@ -51,7 +51,9 @@ export class Tabletop {
       this.node.style.setProperty("--fit", CARD_SIZES[this.#size]);
       if (this.#size === CARD_SIZES.length - 1 || !sides.some(overflows)) break;
     }
-    for (const side of sides) side.classList.toggle("crowded", overflows(side));
+    for (const side of sides) {
+      side.tabIndex = side.classList.toggle("crowded", overflows(side)) ? 0 : -1;
+    }
   }
 
   #layOut(state, own) {
@@ -92,7 +94,8 @@ function overflows(side) {
 function placesAt(state) {
   const { seats, settings } = state;
   const taken = seats.filter((seat) => !seat.gone || seat.inRound).map((seat) => seat.player);
-  const needed = settings.table ? state.playersNeeded : settings.players - seats.length;
+  const enough = settings.table ? state.enough : settings.players;
+  const needed = Math.max(0, enough - state.present.length);
   const empty = state.ending && settings.play ? [] : upTo(needed);
   return [...taken, ...empty.map((place) => seats.length + place)];
 }

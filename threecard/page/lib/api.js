@@ -1,6 +1,8 @@
 // The public HTTP API. Every failure becomes an ApiError whose message can be shown as it is.
 
 const ANSWER_WITHIN = 30_000;
+// A move that hangs on a dead connection must be sent again before its deadline.
+const MOVE_ANSWERED_WITHIN = 10_000;
 
 export class ApiError extends Error {
   constructor(message = "The server cannot be reached.", status = 0, retryAfter = 1, field = null) {
@@ -64,7 +66,8 @@ export async function getPage(path, query) {
 export async function post(path, body, { key, token, headers: more } = {}) {
   const headers = { "Content-Type": "application/json", ...more };
   if (key) headers["Idempotency-Key"] = key;
-  const options = { method: "POST", token, headers, body: JSON.stringify(body) };
+  const signal = AbortSignal.timeout(key ? MOVE_ANSWERED_WITHIN : ANSWER_WITHIN);
+  const options = { method: "POST", signal, token, headers, body: JSON.stringify(body) };
   return (await request(path, options)).json().catch(unreachable);
 }
 

@@ -45,10 +45,10 @@ const offers = new WeakMap();
 
 /**
  * For a button that makes a move, which other players' moves can put under a finger at any time.
- * When it becomes allowed, or its label changes, it fades in and stays disabled for a moment.
+ * When it becomes allowed, or its label or its `neighbours` change, it is disabled for a moment.
  */
-export function allow(control, isAllowed) {
-  const label = isAllowed ? control.textContent : null;
+export function allow(control, isAllowed, neighbours = []) {
+  const label = isAllowed ? `${control.textContent} ${neighbours}` : null;
   const before = offers.get(control);
   if (before?.label === label) return;
   clearTimeout(before?.timer);

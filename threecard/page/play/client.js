@@ -5,7 +5,7 @@ import { get, patiently, pause, post } from "../lib/api.js";
 import { Feed } from "../lib/feed.js";
 import { leadsToRoot, parsedProof } from "../proof/checkpoints.js";
 import { Checks } from "../proof/checks.js";
-import { Fault } from "../proof/faults.js";
+import { Fault, HOUSE_SIGNATURE } from "../proof/faults.js";
 import { Autoplay } from "./autoplay.js";
 import { house } from "./house.js";
 import { TableMemory } from "./memory.js";
@@ -20,6 +20,7 @@ const REFUSAL_SHOWN_FOR = 8000;
 const EXPLAINED_WITHIN = 1500;
 const BEFORE_READING_AGAIN = 500;
 const NO_GAME = { events: [], texts: [] };
+const SIGNED = "Every event is under a checkpoint, signed by the key that the server shows.";
 const UNSIGNED = "The server shows events that the house has not signed for with its key.";
 const SEAT_LOST =
   "This site’s data was cleared from the browser, and your seat and its key went with it. " +
@@ -49,6 +50,7 @@ export class TableClient {
   #progress;
   #feed;
   #token = null; // The one with which the feed is being read.
+  #refusedToken = null;
   #deadline = NaN;
   #isUnsigned = false;
   #strength = null;
@@ -94,6 +96,19 @@ export class TableClient {
   /** In milliseconds; NaN if no clock is running. */
   get timeLeft() {
     return this.#deadline - Date.now();
+  }
+
+  /** Of all this browser's checks, for the list of them. */
+  get outcomes() {
+    const { checks, watchdog, state, own } = this;
+    if (!state.settings) return checks.outcomes;
+    const [verdict, detail] = this.#isUnsigned ? ["failed", UNSIGNED] : ["passed", SIGNED];
+    const signature = { title: HOUSE_SIGNATURE, state: verdict, detail };
+    return [
+      ...checks.outcomes,
+      signature,
+      ...(own && state.hasChips ? [watchdog.handsOutcome] : []),
+    ];
   }
 
   strengthUnder(rules) {
@@ -142,11 +157,9 @@ export class TableClient {
   }
 
   dropDoubt() {
-    const startsAfresh = this.watchdog.remembersAnother;
     this.#hadSeat = false;
     this.watchdog.dropDoubt();
-    if (startsAfresh) location.reload();
-    else this.review();
+    this.review();
   }
 
   refuse(message) {
@@ -186,26 +199,33 @@ export class TableClient {
   }
 
   #position(after = this.events.length) {
-    const invitation = this.memory.get("invitation");
     this.#token = this.#ownToken;
-    const query = { after, size: house.size, ...(invitation && { invitation }) };
-    return { token: this.#token, query };
+    return { token: this.#token, query: { after, size: house.size } };
   }
 
   get #ownToken() {
-    return this.watchdog.remembersAnother ? null : (this.memory.pass ?? null);
+    const { pass } = this.memory;
+    return pass === this.#refusedToken ? null : pass;
+  }
+
+  // A server that has lost this seat, or this game, is the watchdog's business.
+  async #fetchAll(hasSeenIt) {
+    const { token, query } = this.#position(0);
+    try {
+      return await get(`games/${this.id}/updates?${new URLSearchParams(query)}`, token);
+    } catch (error) {
+      if (error.status === 404 && hasSeenIt) return NO_GAME;
+      if (error.status !== 401 || !token) throw error;
+      this.#refusedToken = token;
+      return this.#fetchAll(hasSeenIt);
+    }
   }
 
   async #readAll() {
     const { id, watchdog } = this;
     const seenBefore = watchdog.seen;
     await house.readKey();
-    const { token, query } = this.#position(0);
-    const path = `games/${id}/updates?${new URLSearchParams(query)}`;
-    const update = await get(path, token)
-      // A server that has lost this seat, or this game, is the watchdog's business.
-      .catch((error) => (error.status === 401 && token ? get(path) : Promise.reject(error)))
-      .catch((error) => (error.status === 404 && seenBefore ? NO_GAME : Promise.reject(error)));
+    const update = await this.#fetchAll(seenBefore);
     const checks = new Checks(id, house.origin);
     const isSigned = update === NO_GAME || (await isProven(update, update.events.at(-1)));
     // Nothing may be judged on a part of the events, so they are put in place only when checked.
@@ -251,7 +271,7 @@ export class TableClient {
     if (!this.isConnected || this.#signal.aborted) return;
     const { watchdog, checks, state, memory } = this;
     try {
-      const flaw = checks.fault?.detail ?? (this.#isUnsigned ? UNSIGNED : null);
+      const flaw = checks.fault?.plain ?? (this.#isUnsigned ? UNSIGNED : null);
       this.alarm = watchdog.objection(state) ?? flaw;
       this.#hadSeat ||= this.own > 0;
       this.doubt = watchdog.doubt(state) ?? (this.#hadSeat && !memory.seat ? SEAT_LOST : null);

@@ -92,10 +92,10 @@ export function ownTables() {
  * in                     {since, wager}: from that event on, rounds are dealt without asking
  * wish/ROUTE             true until that move, such as "buy", can be made
  * seed/ROUND/COMMITMENT  a seed, kept before its commitment is sent
- * move/IDENTITY          {type, data, fate}: "sent", then "accepted" or "refused"
+ * move/IDENTITY          {type, data, fate} of a move that was sent
  * hand/ROUND/OWNER       {round, player, cards, signature} that the house told this seat
  * matched                the last round in which such hands proved true
- * seen                   {firstHash, event, proof}: the last event that was found sound
+ * seen                   {seq, hash, firstHash, proof} of the last event that was found sound
  * changed                how the server's history was seen to change
  * excused                the round up to which others' withheld reveals have been let pass
  */

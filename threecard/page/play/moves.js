@@ -13,6 +13,7 @@ export const ROUTES = {
   PlayerReturned: "return",
   PlayerLeft: "leave",
 };
+const FATES = ["sent", "refused", "refused in time", "accepted"];
 // A move that is refused with this many milliseconds left on the clock was not merely late.
 const SURELY_IN_TIME = 5000;
 
@@ -99,6 +100,8 @@ export class Moves {
   #record(move, fate) {
     const { memory } = this.#client;
     const key = `move/${identityOf(move)}`;
-    if (memory.seat && memory.get(key)?.fate !== "accepted") memory.set(key, { ...move, fate });
+    // What one try has shown is not undone by another that shows less.
+    const isNews = FATES.indexOf(fate) > FATES.indexOf(memory.get(key)?.fate);
+    if (memory.seat && isNews) memory.set(key, { ...move, fate });
   }
 }

@@ -71,15 +71,16 @@ export class GameState {
 
   /** How many more must sit down before a round can begin. */
   get playersNeeded() {
-    return Math.max(0, this.#enough - this.present.filter((seat) => seat.canPay).length);
+    return Math.max(0, this.enough - this.present.filter((seat) => seat.canPay).length);
   }
 
   /** Whether a round could begin without those who have yet to commit. */
   get enoughCommitted() {
-    return this.present.filter((seat) => seat.committed).length >= this.#enough;
+    return this.present.filter((seat) => seat.committed).length >= this.enough;
   }
 
-  get #enough() {
+  /** How many make a round. */
+  get enough() {
     const { play, players } = this.settings;
     return !play ? players : this.hasDealer ? 1 : 2;
   }

@@ -88,8 +88,7 @@ export class Watchdog {
 
   /** Forget what the doubt was about. */
   dropDoubt() {
-    if (this.remembersAnother) this.#memory.forget();
-    else if (this.suspectsWithholding) this.#memory.offer("excused", this.#account.rounds.length);
+    if (this.suspectsWithholding) this.#memory.offer("excused", this.#account.rounds.length);
     else for (const [key] of this.#lateMoves) this.#memory.remove(key);
   }
 

@@ -33,7 +33,7 @@ export class Controls {
   #pressed = null;
   #offers;
 
-  /** `others` are the buttons whose work is done elsewhere: skip, copy, bots, end and rematch. */
+  /** `others` are the buttons whose work is done elsewhere: skip, copy, rematch and the host's. */
   constructor(client, others) {
     this.#client = client;
     const { seating, autoplay } = client;
@@ -84,7 +84,7 @@ export class Controls {
     refill(this.#problem, trouble ?? refusal);
     if (!isConnected) return;
     this.#shown = shown;
-    this.node.classList.toggle("yours", client.mayPlay && shown.awaits(own, "act"));
+    this.node.classList.toggle("your-turn", client.mayPlay && shown.awaits(own, "act"));
     this.tick();
     if (!live.settings || (live.status === "open" && !isSound)) {
       const halt = alarm ? "Play has stopped." : "To play here, first clear the notice above.";
@@ -134,8 +134,9 @@ export class Controls {
     // What is offered between rounds would give away a result that the felt has yet to show.
     if (shown.results.length < live.results.length) return [];
     const buy = this.#buying(live, seat);
+    if (live.isPaused) return [buy, this.#dealing(live, seat), isHost && "resume"];
     if (!seat.canPay) return [buy || "again", isHost && "end"];
-    if (live.waiting?.step === "seat") return [hasRoom && "copy", hasRoom && isHost && "bots", buy];
+    if (live.present.length < live.enough) return ["copy", isHost && "bots"];
     return [buy, this.#dealing(live, seat)];
   }
 
@@ -164,7 +165,7 @@ export class Controls {
   #dealing(live, seat) {
     const { autoplay, memory, moves } = this.#client;
     const isOpen = live.waiting?.step === "commit" && !live.isPaused;
-    if (seat.committed && !seat.sittingOut) return null;
+    if (!seat.canPay || (seat.committed && !seat.sittingOut)) return null;
     if (autoplay.isIn && (!isOpen || seat.committed)) return null;
     const isAwaited = autoplay.isIn || (isOpen && !seat.sittingOut);
     refill(this.#deal, isAwaited ? "Deal" : "Deal me in");
@@ -206,7 +207,8 @@ export class Controls {
       node.hidden = !wanted.includes(name);
       const isLegal = () => this.#shown.options(own).has(name) && !moves.isPending;
       const isAllowed = !node.hidden && (!ACTIONS.includes(name) || isLegal());
-      if (name !== "copy") allow(node.querySelector("button") ?? node, isAllowed);
+      if (name !== "copy")
+        allow(node.querySelector("button") ?? node, isAllowed, wanted.filter(Boolean));
     }
     // The same key may be pressed again, so the focus never passes to an action that costs chips.
     if (focused?.hidden || focused === this.#status) {

@@ -14,9 +14,9 @@ export class HostPanel {
 
   constructor(client, signal) {
     [this.#client, this.#signal] = [client, signal];
-    this.pause = button("", () => client.call(client.state.isPaused ? "resume" : "pause"));
     this.oneBot = button("Add a bot", () => client.call("bots", { count: 1 }));
-    [this.bots, this.end] = [this.botsButton(), this.endButton()];
+    this.pause = button("Pause", () => client.call("pause"));
+    Object.assign(this, this.calls());
     const row = (...children) => element("div", { class: "row" }, children);
     const choose = () => client.call("rules", { rules: this.#rules.value });
     this.removing = row(
@@ -26,22 +26,28 @@ export class HostPanel {
     this.choosing = row(field("Dealer’s choice", this.#rules), button("Change rules", choose));
     this.node = panel(
       "Host",
-      [row(this.pause, this.end), row(this.oneBot, this.bots), this.choosing, this.removing],
+      [
+        row(this.pause, this.resume, this.end),
+        row(this.oneBot, this.bots),
+        this.choosing,
+        this.removing,
+      ],
       hint("None of these changes a round that has started."),
     );
     this.node.classList.add("host");
     this.node.hidden = true;
   }
 
-  botsButton() {
+  /** Buttons for the calls that the bar under the table offers too, when the table waits for one. */
+  calls() {
     const client = this.#client;
     const count = () => client.state.settings.players - client.state.present.length;
-    return button("Fill the seats with bots", () => client.call("bots", { count: count() }));
-  }
-
-  endButton() {
     const question = "End the table for everyone? A round that has started is played out first.";
-    return button("End the table", () => confirm(question) && this.#client.call("close"));
+    return {
+      bots: button("Fill the seats with bots", () => client.call("bots", { count: count() })),
+      end: button("End the table", () => confirm(question) && client.call("close")),
+      resume: button("Resume", () => client.call("resume")),
+    };
   }
 
   #remove() {
@@ -52,12 +58,13 @@ export class HostPanel {
     return confirm(question) && this.#client.call("remove", { player });
   }
 
-  /** `offered` has this panel's buttons that the bar under the table may be showing already. */
+  /** What the bar under the table shows of `offered` is left out here. */
   draw(offered) {
     const { state, own, isHost, mayPlay } = this.#client;
     this.node.hidden = !(isHost && mayPlay) || state.waiting?.step === "disclose";
     if (this.node.hidden) return;
-    refill(this.pause, state.isPaused ? "Resume" : "Pause");
+    this.pause.hidden = state.isPaused;
+    this.resume.hidden = !state.isPaused || !offered.resume.hidden;
     this.oneBot.hidden = state.present.length >= state.settings.players;
     this.bots.hidden = this.oneBot.hidden || !offered.bots.hidden;
     this.end.hidden = state.isClosing || !offered.end.hidden;

@@ -7,7 +7,6 @@ import * as dom from "../lib/dom.js";
 import { addressQuery, guardLeaving } from "../lib/navigation.js";
 import { allow } from "../lib/taps.js";
 import { figure, playInWords, settingsInWords, signed } from "../lib/words.js";
-import { rulesInWords } from "../narration/hands.js";
 import { changeInWords, stepInWords } from "../narration/results.js";
 import { TableClient } from "../play/client.js";
 import { ownTables, preferences } from "../play/memory.js";
@@ -18,7 +17,7 @@ import { ShareLink, tableLink } from "./fields.js";
 import { guide } from "./guide.js";
 import { HostPanel } from "./host.js";
 import { Pacer } from "./pacer.js";
-import { TableWarnings } from "./warning.js";
+import { Warnings } from "./warning.js";
 
 const { button, element, hint, refill } = dom;
 const STEPS_LISTED = 6;
@@ -29,15 +28,13 @@ export function showTable(page, signal, id) {
 
 class TableView {
   #game = element("span", { class: "detail" });
-  #warnings = new TableWarnings();
+  #warnings = new Warnings();
   #checking = element("div");
   #felt = new Tabletop();
   #story = element("ol", { class: "story" });
   #guide = element("div");
   #score = element("div");
-  #signing = hint();
   #settings = hint();
-  #rules = hint();
   #awaitsRematch = false;
 
   constructor(page, signal, id) {
@@ -60,8 +57,7 @@ class TableView {
     this.offered = {
       skip: button("Skip to now", () => client.attempt(() => this.pacer.skip())),
       copy: this.share.copyButton("Copy the link"),
-      bots: this.host.botsButton(),
-      end: this.host.endButton(),
+      ...this.host.calls(),
       rematch: button("Rematch", () => this.#askForRematch(), { class: "primary" }),
     };
     this.controls = new Controls(client, this.offered);
@@ -90,12 +86,13 @@ class TableView {
     this.storyPanel = dom.panel("This round", this.#story);
     const table = dom.panel(
       "This table",
-      [this.#settings, this.#rules, this.share.node, this.#signing],
+      [this.#settings, this.share.node],
       element("label", { class: "tick" }, quick, "Quick play: shorter pauses"),
       this.leave,
     );
     const aside = element("div", { class: "aside" }, this.host.node, help, this.storyPanel);
-    const more = button("More ↓", () => aside.scrollIntoView(), { class: "more" });
+    const pastTheStage = () => scrollBy(0, this.controls.node.getBoundingClientRect().bottom);
+    const more = button("More ↓", pastTheStage, { class: "more" });
     const title = [dom.heading(`Table ${id}`), this.#game, this.sitOut, more];
     const stage = [element("div", { class: "bar" }, title), this.#warnings.doubt, this.#felt.node];
     return element(
@@ -119,8 +116,7 @@ class TableView {
     if (client.isConnected) refill(this.#checking);
     this.controls.draw(state, told.get(own));
     this.#felt.draw(state, { own, told, dealing: before > 0 });
-    const hands = own > 0 && state.settings && state.hasChips ? [client.watchdog.handsOutcome] : [];
-    if (client.isConnected) this.evidence.draw([...checks.outcomes, ...hands]);
+    if (client.isConnected) this.evidence.draw(client.outcomes);
     if (!state.settings) return;
     this.#drawPanels(state);
     const turn = client.mayPlay && state.awaits(own, "act") ? "Your turn · " : "";
@@ -156,9 +152,6 @@ class TableView {
     const rules = state.isBetting ? state.rules : state.nextRules;
     refill(this.#game, playInWords(state.play, rules.name));
     refill(this.#settings, settingsInWords({ ...state.settings, rules }));
-    refill(this.#rules, rulesInWords(rules, state.play));
-    const key = seat?.key?.slice(0, 8);
-    refill(this.#signing, key && `This browser signs your moves with the key ${key}….`);
     refill(this.#guide, guide(state, rules));
     refill(this.#score, scoreTable(state));
     const lines = storyOf(state, own).slice(-STEPS_LISTED);

@@ -42,55 +42,49 @@ function evidenceOf({ id, alarm, memory, events, texts, proof, watchdog }) {
   };
 }
 
-function forgetButton(memory) {
-  return button(FORGET, () => {
-    memory.forget();
-    location.reload();
-  });
-}
-
-/** For a live table. A doubt is kept apart, since play goes on beside it. */
-export class TableWarnings {
+/** What a watchdog says of a game. A doubt has its own node, since play goes on beside it. */
+export class Warnings {
   alarm = notice("alarm");
   doubt = notice("doubt");
 
+  /** `client` is a TableClient, or as much of one as a replay has. */
   draw(client) {
-    const { id, alarm, doubt, memory, state, watchdog } = client;
+    const { id, alarm, doubt, memory, state, watchdog, proof } = client;
+    const forget = button(FORGET, () => {
+      memory.forget();
+      location.reload();
+    });
     const halted = state.status === "open" && memory.seat;
-    const warning = () =>
-      accusation(
-        "Do not trust this game.",
-        alarm + (halted ? " This browser will make no more moves here." : ""),
-        element("a", { href: `#/replay/${id}` }, "See its events"),
-        button("Save the evidence", () => saveEvidence(`game-${id}`, evidenceOf(client))),
-        memory.seat && forgetButton(memory),
-      );
-    refill(this.alarm, alarm && warning());
-    const clear = button(watchdog.remembersAnother ? FORGET : "Dismiss", () => client.dropDoubt());
+    const warning = accusation(
+      "Do not trust this game.",
+      alarm + (halted ? " This browser will make no more moves here." : ""),
+      proof && element("a", { href: `#/replay/${id}` }, "See its events"),
+      proof && button("Save the evidence", () => saveEvidence(`game-${id}`, evidenceOf(client))),
+      memory.seat && forget,
+    );
+    refill(this.alarm, alarm && warning);
+    const clear = watchdog.remembersAnother ? forget : button("Dismiss", () => client.dropDoubt());
     refill(this.doubt, !alarm && doubt && words(doubt, clear));
   }
 }
 
 /**
  * For a replay: call it before the game is fetched. It gives a function from the game's events and
- * account to notices of what this browser remembers against them.
+ * state to notices of what this browser remembers against them.
  */
 export function recollections(id) {
-  const memory = new TableMemory(id);
+  const [memory, warnings] = [new TableMemory(id), new Warnings()];
   const watchdog = new Watchdog(memory);
   const seenBefore = watchdog.seen;
   return (events, state) => {
     watchdog.watch(events, state.account, seenBefore);
-    const [objection, doubt] = [watchdog.objection(state), watchdog.doubt(state)];
-    const [alarm, note] = [notice("alarm"), notice("doubt")];
-    const clear = button("Clear this notice", () => {
+    const [alarm, doubt] = [watchdog.objection(state), watchdog.doubt(state)];
+    const dropDoubt = () => {
       watchdog.dropDoubt();
-      fill(note);
-    });
-    if (objection)
-      fill(alarm, accusation("Do not trust this game.", objection, forgetButton(memory)));
-    else if (doubt) fill(note, words(doubt, clear));
-    return [alarm, note];
+      fill(warnings.doubt);
+    };
+    warnings.draw({ id, memory, state, watchdog, alarm, doubt, dropDoubt });
+    return [warnings.alarm, warnings.doubt];
   };
 }
 
