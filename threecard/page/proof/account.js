@@ -68,8 +68,8 @@ class RoundAccount {
   /** {seq, player, word, cost}, in the report's words. In a pot game a step may be `blind`, may
    * leave its seat `allIn`, and in a show or a sideshow is `against` the other seat. */
   steps = [];
-  /** By seat, and the dealer's at 0: {cards, seqs}, and what `Ranking.judge` says of a whole hand.
-   * A sealed round has only the hands that were shown. */
+  /** By seat, and the dealer's at 0: {cards, seqs}, and what `Ranking.judge` says of it. `seqs`
+   * has the event that made each card public. A sealed round has only the shown hands. */
   hands = new Map();
   /** {seq, winners}, and `report` once it is scored. With chips, `gains` by seat and `pots`, each
    * {chips, paid by seat, rivals, owners, returned}; against the dealer, `dealerQualifies` and

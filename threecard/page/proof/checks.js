@@ -121,8 +121,9 @@ export class Checks {
     }
   }
 
+  /** Each check keeps its earliest fault. A bad signature is found only after later events. */
   #fail(title, seq, detail, more) {
-    if (!this.#faults.has(title))
+    if (seq < (this.#faults.get(title)?.seq ?? Infinity))
       this.#faults.set(title, { title, state: "failed", seq, detail, ...more });
   }
 

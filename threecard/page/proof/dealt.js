@@ -110,9 +110,9 @@ export class DealtReferee extends Referee {
 
   *#score(round) {
     const players = (round.players = round.order = this.#players);
-    const dealt = yield* this.deal(players);
+    const dealt = yield* this.deal(this.takeHands(players));
     const winners = best(players, (player) => round.hands.get(player).strength);
-    const report = reportOf(round, dealt.cards, { winners });
+    const report = reportOf(round, dealt, { winners });
     const { seq } = yield* due("RoundScored", { round: round.number, winners, report });
     round.result = { seq, winners, report };
     round.scoredAt = seq;

@@ -11,7 +11,7 @@ class Showdown {
   folded = new Set();
   inTurn = null; // No one, once the act phase is over.
   turn = 0;
-  /** What the house said before the deck was disclosed: {claim, isTrue(hands)}. */
+  /** What the house said before the deck was disclosed: {claim, about which seats, isTrue(hands)}. */
   claims = [];
 
   constructor(account, round) {
@@ -72,13 +72,15 @@ class Showdown {
 
   /** `hands` are those that the disclosed deck gives. */
   checkClaims(hands) {
-    const { claim } = this.claims.find(({ isTrue }) => !isTrue(hands)) ?? {};
+    const { claim, about } = this.claims.find(({ isTrue }) => !isTrue(hands)) ?? {};
     if (!claim) return;
-    const { loser, player, cards } = claim.data;
-    const said = cards
-      ? `${who(player)} held ${cards.join(" ")}`
-      : `${who(loser)} lost the sideshow`;
-    throw new Fault(`it says that ${said}, but the deck says otherwise`, RULES, "untrue", claim);
+    const held = about.map((player) => `${who(player)} ${hands.get(player).cards.join(" ")}`);
+    throw new Fault(
+      `it is untrue, for the deck gives ${held.join(" and ")}`,
+      RULES,
+      "untrue",
+      claim,
+    );
   }
 
   /** The round's result, which is stated at `seq`. It moves no chips. */
@@ -203,7 +205,7 @@ class PotGame extends Showdown {
   settleSideshow(claim) {
     const [pair, { loser }] = [[this.asker, this.inTurn], claim.data];
     insist(pair.includes(loser), `${who(loser)} took no part in the sideshow`);
-    this.claims.push({ claim, isTrue: (hands) => loser === loserOf(pair, hands) });
+    this.claims.push({ claim, about: pair, isTrue: (hands) => loser === loserOf(pair, hands) });
     this.#lose(claim.seq, loser, pair);
     this.#endTurn();
   }

@@ -141,25 +141,30 @@ export class Referee {
     return data.cards;
   }
 
-  /** Deals round `order`. Gives the {cards} as dealt, and the judged {hands} by seat. */
-  *deal(order) {
-    const { round } = this;
-    const cards = [];
-    const hands = new Map(order.map((player) => [player, { cards: [], seqs: [] }]));
+  /** Takes a round's cards from the deck, going round `order`. Gives the judged hands by seat. */
+  takeHands(order) {
+    const taken = this.undealt.splice(-order.length * this.settings.hand_size).reverse();
+    const handOf = (_, place) => {
+      const cards = taken.filter((_, at) => at % order.length === place);
+      return [order[place], { cards, seqs: [], ...this.round.ranking.judge(cards) }];
+    };
+    return new Map(order.map(handOf));
+  }
+
+  /** Gives the data of each CardDealt. */
+  *deal(hands) {
+    const dealt = [];
     // A hand that was shown has been public since then.
-    round.hands = new Map([...hands, ...round.hands]);
+    this.round.hands = new Map([...hands, ...this.round.hands]);
     for (let lap = 0; lap < this.settings.hand_size; lap++) {
-      for (const [player, hand] of hands) {
-        const card = this.undealt.pop();
-        const { seq, data } = yield* due("CardDealt", { card, player }, SHUFFLE);
-        hand.cards.push(card);
-        hand.seqs.push(seq);
-        cards.push(data);
+      for (const [player, { cards, seqs }] of hands) {
+        const { seq, data } = yield* due("CardDealt", { card: cards[lap], player }, SHUFFLE);
+        seqs.push(seq);
+        dealt.push(data);
         this.cardsCompared++;
       }
     }
-    for (const hand of hands.values()) Object.assign(hand, round.ranking.judge(hand.cards));
-    return { cards, hands };
+    return dealt;
   }
 
   /** Format 1 holds a text itself, and later formats its hash. */

@@ -328,10 +328,8 @@ export class TableReferee extends Referee {
       insist(fitsInDeck(cardsShown, settings), "it shows a card more often than the deck has it");
       const seqs = cards.map(() => claim.seq);
       round.hands.set(player, { cards, seqs, ...round.ranking.judge(cards) });
-      play.claims.push({
-        claim,
-        isTrue: (hands) => hands.get(player).cards.join() === cards.join(),
-      });
+      const isTrue = (hands) => hands.get(player).cards.join() === cards.join();
+      play.claims.push({ claim, about: [player], isTrue });
     }
     const event = yield* next("RoundSettled");
     const result = play.settle(event.seq);
@@ -344,11 +342,12 @@ export class TableReferee extends Referee {
 
   *#score(play) {
     const { round } = this;
-    const dealt = yield* this.deal(play.dealtTo);
+    const hands = this.takeHands(play.dealtTo);
+    play.checkClaims(hands);
+    const dealt = yield* this.deal(hands);
     const event = yield* next("RoundScored");
-    play.checkClaims(dealt.hands);
     const result = round.result ?? play.settle(event.seq);
-    const report = reportOf(round, dealt.cards, result);
+    const report = reportOf(round, dealt, result);
     insistOnData(event, { ...statement(round, result), report });
     if (!round.sealed) this.#conclude(result);
     round.result.report = report;
