@@ -27,13 +27,14 @@ function tag(word) {
   return [" ", element("span", { class: "own" }, word)];
 }
 
-function openTable({ game, play, rules, players, seated, invite_only }, yours) {
+function openTable(summary, yours) {
+  const { game, play, rules, players, seated, invite_only } = summary;
   const mayJoin = play && seated < players && (!invite_only || new TableMemory(game).pass);
   const taken = `${seated} of ${counted(players, "seat")} taken`;
   return {
     href: `#/table/${game}`,
     title: `Table ${game}: ${playInWords(play, rules)}`,
-    action: yours.isSeatedAt(game) ? "Return" : mayJoin ? "Join" : "Watch",
+    action: yours.isSeatedAt(summary) ? "Return" : mayJoin ? "Join" : "Watch",
     details: invite_only ? `${taken} · by invitation` : taken,
   };
 }

@@ -36,7 +36,7 @@ export async function showLobby(page, signal) {
   if (signal.aborted) return;
   const start =
     club.role === "auditor" ? heading("The club's games") : newTableForm(server, signal);
-  fill(page, lists.own.node, start, lists.node);
+  fill(page, element("div", { class: "first" }, lists.above), start, lists.below);
   keepPlace(page);
   for (;;) {
     await pause(REFRESH_EVERY);
@@ -67,14 +67,13 @@ class Lists {
     [this.#yours, this.#limit] = [yours, limit];
     this.own = this.#ownGames();
     this.undisclosed = this.#undisclosed();
-    const standings = club.private ? standingsPanel(signal) : this.#scoreboard();
-    this.node = element(
-      "div",
-      { class: "lobby" },
-      this.#openTables(),
-      this.#recentGames(),
-      element("div", {}, standings, this.undisclosed.node),
-    );
+    const [tables, games] = [this.#openTables(), this.#recentGames()];
+    // A club's guest has come for the evening's table, and its standings list what is undisclosed.
+    this.above = [club.private && tables, this.own.node];
+    const below = club.private
+      ? [standingsPanel(signal), games]
+      : [tables, games, element("div", {}, this.#scoreboard(), this.undisclosed.node)];
+    this.below = element("div", { class: "lobby" }, below);
   }
 
   /** The others mark what is the viewer's, so they wait for it. */

@@ -27,9 +27,9 @@ export class Yours {
     return seat?.player ? names[seat.player - 1] === seat.name : this.#ids.includes(game);
   }
 
-  /** Whether this browser's seat is still at that table, as far as the lobby has learnt. */
-  isSeatedAt(id) {
-    const { player } = new TableMemory(id).seat ?? {};
+  /** Whether their seat is still at that table, as far as the lobby has learnt. */
+  isSeatedAt({ game: id, names }) {
+    const player = names.lastIndexOf(club.name) + 1 || new TableMemory(id).seat?.player;
     const state = this.#games.get(id)?.seats[player - 1]?.state;
     return Boolean(player) && state !== "left" && state !== "removed";
   }
