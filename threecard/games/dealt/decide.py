@@ -158,8 +158,8 @@ def _deal(game: "DealtGame", move: Event, deck: Sequence[str], rounds: int) -> l
     events, wins, number = [move], game.wins.copy(), len(game.rounds)
     for top in range(0, rounds * layout.cards_per_round, layout.cards_per_round):
         cards = deck[top : top + layout.cards_per_round]
-        result = show_down(cards, layout, game.judge)
         number += 1
+        result = game.showdowns[number] = show_down(cards, layout, game.judge)
         events += map(_card_dealt, layout.seats, cards)
         events.append(RoundScored(number, result.winners, result.report))
         for seat in result.winners:

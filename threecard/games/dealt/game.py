@@ -10,7 +10,7 @@ from msgspec import UNSET
 from threecard.cards import limits
 from threecard.cards.card import CARDS
 from threecard.cards.ranking import Judge, judge_for
-from threecard.cards.showdown import Layout, best_seats, explain, show_down
+from threecard.cards.showdown import Layout, Showdown, best_seats, explain, show_down
 from threecard.cards.shuffles import CHOSEN
 from threecard.errors import BadInput, Conflict
 from threecard.games.commands import Command, Context, Outages
@@ -83,6 +83,7 @@ class DealtGame(Game):
         self.reveals: dict[int, str] = {}
         self.dealt: list[str] = []  # The cards of a round that is not yet scored.
         self.rounds: list[list[str]] = []
+        self.showdowns: dict[int, Showdown] = {}  # Of rounds that it has dealt, and not only read.
         self.wins = [0] * setup.players  # Rounds won or shared.
         self.ties = [0] * setup.players  # Rounds shared.
 
@@ -203,8 +204,9 @@ class DealtGame(Game):
         return self.last_event_at + timeout * 1000 if format_time(self.last_event_at) else None
 
     def _result(self, number: int) -> RoundResult:
-        """Judged again from the cards that were dealt."""
-        result = show_down(self.rounds[number - 1], self.layout, self.judge)
+        """Judged from the cards that were dealt, whatever result is stored."""
+        cards = self.rounds[number - 1]
+        result = self.showdowns.get(number) or show_down(cards, self.layout, self.judge)
         return RoundResult(
             hands=[list(hand) for hand in result.hands],
             categories=[strength.label for strength in result.strengths],

@@ -86,6 +86,7 @@ def disclose(game: TableState, move: DeckShuffled) -> None:
     if move.algorithm != shuffles.SECRET:
         raise BadInput(f"This game's decks are {shuffles.SECRET}.")
     _check_disclosed(move.seed, sealed.seal.commitment)
+    game.algorithm = move.algorithm
     game.emit(move)
     progress.disclose(game, game.shuffled_with(move.seed, sealed))
 

@@ -62,6 +62,8 @@ class TeenPattiRound(ShowdownRound):
     @property
     def pots(self) -> list[int]:
         """The main pot, and then any side pots."""
+        if not self._all_in:
+            return [self.pot]
         if self.setup.format < 3:
             return [chips for chips, _ in self._pots_of_format_2()]
         pots: dict[tuple[int, ...], int] = {}
@@ -116,14 +118,14 @@ class TeenPattiRound(ShowdownRound):
         return options
 
     def act(self, seat: int, action: str, cost: int) -> None:
-        active = self._active_after(seat)
-        against = active[-2] if action in ("show", "sideshow") else self.asked_by(seat)
+        compares = action in ("show", "sideshow")
+        against = self._active_after(seat)[-2] if compares else self.asked_by(seat)
         self._pay(seat, action, cost, against)
         if cost:
             self.pot += cost
             self._owing.discard(seat)
             if not self.chips[seat]:
-                self._go_all_in(seat, cost, rivals=active[:-1])
+                self._go_all_in(seat, cost)
         match action:
             case "look":
                 self.seen.add(seat)
@@ -132,20 +134,21 @@ class TeenPattiRound(ShowdownRound):
             case "bet" | "raise":
                 self.stake *= 2 if action == "raise" else 1
                 self._next_after(seat)
-            case "show":
-                self._show = seat, active[0]
+            case "show" if against:
+                self._show = seat, against
                 self._give_turn(None)
-            case "sideshow":
-                self._asking = seat, active[-2]
-                self._give_turn(None if self._is_at_limit() else active[-2])
+            case "sideshow" if against:
+                self._asking = seat, against
+                self._give_turn(None if self._is_at_limit() else against)
             case "accept":
                 self.comparing = self._asking
             case "refuse":
                 self.pass_turn()
 
-    def _go_all_in(self, seat: int, cost: int, rivals: Sequence[int]) -> None:
+    def _go_all_in(self, seat: int, cost: int) -> None:
         self._all_in[seat] = reach = dict(self.staked)
         if self.setup.format >= 3:
+            rivals = self._active_after(seat)
             self._owing.update(rivals)
             for rival in rivals:
                 reach[rival] += cost
@@ -171,8 +174,7 @@ class TeenPattiRound(ShowdownRound):
         self._fold(loser)
 
     def shown_to(self, seat: int) -> Collection[int]:
-        pairs = ({each.asker, each.asked} for each in self._sideshows)
-        return [other for pair in pairs if seat in pair for other in pair - {seat}]
+        return [one + other - seat for one, other, _, _ in self._sideshows if seat in (one, other)]
 
     def check_claims(self, strengths: Strengths) -> None:
         for asker, asked, loser, seq in self._sideshows:
@@ -215,6 +217,9 @@ class TeenPattiRound(ShowdownRound):
 
     def _award(self, strengths: Strengths) -> tuple[list[Pot], set[int]]:
         """The pots, and the seats that share in a chip that another staked."""
+        if not self._all_in and (still_in := self._active_after(self.order[-1])):
+            best = best_of(still_in, strengths)  # Most rounds have one pot, which any can win.
+            return [Pot(self.pot, _split(self.pot, best), sorted(still_in))], set(best)
         by_owners: dict[tuple[int, ...], list[_Layer]] = {}
         for layer in self._layers():
             owners = tuple(best_of(layer.can_win, strengths)) or (layer.staker,)

@@ -136,7 +136,7 @@ def disclose(game: TableState, cards: Sequence[str]) -> None:
             )
     report = _publish(game, played, cards, sealed.outcome)
     game.history[-game.sealed_rounds] = replace(
-        sealed, hands=hands, report=report, seal=None, view=None
+        sealed, hands=hands, report=report, seal=None, views={}
     )
     game.sealed_rounds -= 1
     if not game.sealed_rounds:

@@ -70,7 +70,8 @@ class SettledRound(Struct):
     report: str
     seats: tuple[SeatState, ...]  # After it.
     seal: Seal | None = None
-    view: RoundResult | None = None  # Kept from when it was last asked for.
+    # Its last view, under the number of seats and whether the rules had been changed.
+    views: dict[tuple[int, bool], RoundResult] = {}
 
     @property
     def number(self) -> int:

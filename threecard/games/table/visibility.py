@@ -20,6 +20,7 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
     played = game.round if is_open else None
     seats = [_seated(game, seat) for seat in game.seats]
     rounds = game.history[-1:] if from_round < 0 else rounds_from(game, from_round)
+    shape = len(seats), game.rules_were_changed
     is_waiting = setup.table and (is_open or game.was_abandoned)
     chips = [seat.chips - shown.staked for seat, shown in zip(game.seats, seats, strict=True)]
     has_clock = not game.paused and game.phase != "disclose"
@@ -38,7 +39,7 @@ def public_view(game: TableState, from_round: int, deadline: int | None) -> Stor
         deck=game.deck,
         seed=game.first_seed if game.algorithm == CHOSEN else None,
         planned_rounds=setup.rounds,
-        rounds=[_result(game, scored) for scored in rounds],
+        rounds=[each.views.get(shape) or _result(game, each, shape) for each in rounds],
         wins=[seat.wins for seat in game.seats],
         winners=list(game.ending.winners) if game.ending else [],
         round=game.number if is_waiting else None,
@@ -118,18 +119,15 @@ def _state_of(game: TableState, seat: SeatState) -> str:
     return "sitting-out" if seat.sitting_out else "waiting"
 
 
-def _result(game: TableState, settled: SettledRound) -> RoundResult:
+def _result(game: TableState, settled: SettledRound, shape: tuple[int, bool]) -> RoundResult:
     played, outcome, seats = settled.played, settled.outcome, range(1, len(game.seats) + 1)
-    rules = played.judge.rules if game.rules_were_changed else None
-    if (kept := settled.view) and len(kept.hands) == len(seats) and kept.rules is rules:
-        return kept
     strengths = {seat: played.judge.strength(hand) for seat, hand in settled.hands.items()}
     sealed = dict.fromkeys(played.players)
     hands = sealed | {seat: list(hand) for seat, hand in settled.hands.items()}
     labels = sealed | {seat: strength.label for seat, strength in strengths.items()}
     later_seats = [game.setup.chips or 0] * (len(seats) - len(settled.seats))
     has_chips = game.has_chips
-    settled.view = view = RoundResult(
+    view = RoundResult(
         hands=[hands.get(seat, []) for seat in seats],
         categories=[labels.get(seat, "") for seat in seats],
         winners=list(outcome.winners),
@@ -144,8 +142,9 @@ def _result(game: TableState, settled: SettledRound) -> RoundResult:
         pots=list(outcome.pots),
         sealed=settled.seal is not None,
         bought=[seat.bought for seat in settled.seats] + later_seats if has_chips else [],
-        rules=rules,
+        rules=played.judge.rules if game.rules_were_changed else None,
     )
+    settled.views = {shape: view}
     return view
 
 
