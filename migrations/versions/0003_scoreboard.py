@@ -49,7 +49,14 @@ def upgrade() -> None:
         op.drop_table(table)
     seat = {"game_id": NUMBER, "player": small, "key": NAME, "bot": small}
     _table("seat_results", 2, "seats", **seat, **counts, name=NAME, bought=NUMBER, counted=text)
-    rank: list[Any] = ["counted", "bot", sa.text("wins DESC"), sa.text("ties DESC"), "name"]
+    rank: list[Any] = [
+        "counted",
+        "bot",
+        *map(sa.text, ("wins DESC", "ties DESC")),
+        "name",
+        "game_id",
+        "player",
+    ]
     rare = sa.text("counted <> 'together'")
     op.create_index(
         "results_by_rank", "seat_results", rank, sqlite_where=rare, postgresql_where=rare

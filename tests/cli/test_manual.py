@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 import threecard as package
 from scripts import reference
-from tests.support.commands import THREECARD
+from tests.support.commands import THREECARD, run
 from tests.support.needs import ROOT
 from threecard import hand_key
 from threecard.cli.main import threecard
@@ -39,12 +40,12 @@ def test_the_readmes_commands_run_in_order_and_print_what_it_says():
     # The server's tests start the server, and CI installs the package and runs the tests.
     elsewhere = ("scripts/test", "scripts/run serve", "pip install")
     lines = "".join(blocks("README.md", "sh")).splitlines()
-    run = [
+    commands = [
         line.replace("scripts/run", f"'{ROOT}/scripts/run'")
         for line in lines
         if not line.startswith(elsewhere)
     ]
-    output = shell(run)
+    output = shell(commands)
     assert (
         "Player 1: 6D 7H 3S (high card)\nPlayer 2: 2S QC KC (high card)\nResult: player 2 wins"
         in output
@@ -77,7 +78,12 @@ def test_each_commands_help_has_an_example_and_those_that_need_no_server_run():
     # These need a server, a club or a bot of one's own, and their own tests run them.
     elsewhere = ("serve", "join", "mirror", "close", "members", "simulate")
     order = [*first, *(name for name in examples if name not in (*first, *elsewhere))]
-    assert "Imported threecard/" in shell(line for name in order for line in examples[name])
+    printed = [
+        shell([line]) if re.search("[<>|$]", line) else run(*shlex.split(line)[1:]).stdout
+        for name in order
+        for line in examples[name]
+    ]
+    assert "Imported threecard/" in "".join(printed)
 
 
 def test_the_command_reference_is_the_help():

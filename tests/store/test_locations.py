@@ -46,7 +46,8 @@ def test_an_odd_name_is_still_a_file(location, file):
     Path(file).parent.mkdir(exist_ok=True)
     with House(location) as house:
         house.new_game()
-    assert [str(path) for path in Path().rglob("*") if path.is_file()] == [file]
+    made = [path for path in Path().rglob("*") if path.is_file() and path.parts[0] != "keys"]
+    assert made == [Path(file)]
 
 
 @pytest.mark.parametrize("location", LOOK_LIKE_ADDRESSES)

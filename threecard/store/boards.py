@@ -25,7 +25,7 @@ from threecard.games.read_models import (
     implied_results,
 )
 from threecard.store.game_search import ANY_PLAY, IS_SINGLE_SEAT
-from threecard.store.schema import games, plays, results, scores
+from threecard.store.schema import RANK, games, plays, results, scores
 from threecard.store.transaction import Transaction, named
 
 _Query = Select[*tuple[Any, ...]]
@@ -122,8 +122,7 @@ def _results(wanted: Filter) -> _Query:
 def _single_seats(wanted: Filter) -> _Query:
     counted = UNDISCLOSED if wanted.undisclosed else APART
     query = _results(wanted).where(results.c.counted == counted, IS_SINGLE_SEAT)
-    rank = results.c.wins.desc(), results.c.ties.desc(), results.c.name
-    return query.order_by(*rank, results.c.game_id, results.c.player)
+    return query.order_by(*RANK)
 
 
 def _by_player(query: _Query) -> _Query:

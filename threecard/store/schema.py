@@ -123,9 +123,9 @@ results = define(
     bought=NUMBER,
     counted=TEXT,
 )
-_RANK = results.c.wins.desc(), results.c.ties.desc(), results.c.name
+RANK = results.c.wins.desc(), results.c.ties.desc(), *results.c["name", "game_id", "player"]
 _partial_index(
-    "results_by_rank", *results.c["counted", "bot"], *_RANK, where="counted <> 'together'"
+    "results_by_rank", *results.c["counted", "bot"], *RANK, where="counted <> 'together'"
 )
 scores = define(
     "scores",
