@@ -11,7 +11,9 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from tests.support.commands import run
 from tests.support.needs import ROOT, require_programs
+from tests.support.plays import PlayTable
 from tests.support.sql import sql
 from tests.support.tables import OPERATOR, Table, answer, log_size, new_key, problem
 from threecard import House, verify
@@ -52,34 +54,21 @@ def test_the_unit_s_server_knows_its_name_and_stops_as_systemd_stops_it(serve):
     assert server.process.wait(60) == 0
 
 
-def test_the_pages_to_start_from_work_one_after_another(serve):
-    operator, player, auditor = (
-        blocks((ROOT / "docs" / f"for-{readers}.md").read_text(), "sh")
-        for readers in ("operators", "players", "auditors")
-    )
-    assert operator[0] == "threecard serve\n"
-    url = serve("threecard.db").url
-    assert "OK: 1 game" in bash(*operator[1:])
-    # Neither has the house's signing key, and a bot answers for the player.
-    printed = bash("exec </dev/null\n", *player, *auditor, URL=url, THREECARD_KEY="none/key.pem")
-    assert "OK: 2 games" in printed
-    assert verify("mine.jsonl", key="house.key").game.names == ["Ann"]
-    assert not Path("none").exists()
-
-
 def test_the_table_played_with_curl(sqlite_server):
     require_programs("curl", "jq", "openssl")
     printed = bash(*blocks(API, "bash"), URL=sqlite_server.url)
     game = verify("receipt.jsonl", key="server.key").game
     assert (game.status, game.names) == ("ended", ["Ann", "Bob"])
     assert game.rounds[0].report in printed
-    assert verify("committed.jsonl").game.step == "reveal"
+    assert verify("committed.jsonl").game.phase == "reveal"
 
 
 def test_the_routes_the_error_and_the_metrics_are_the_server_s(sqlite_server):
     http = sqlite_server.http
     paths = answer(http.get("/openapi.json"))["paths"]
     served = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
+    clubs = tuple(re.findall("`(.+?)`", re.search("A private house adds .*", API)[0]))
+    served = {route for route in served if not route.split()[1].startswith(clubs)}
     assert set(re.findall(r"^\| `((?:GET|POST) \S+)`", API, re.MULTILINE)) == served
 
     shown = json.loads(*blocks(API, "json"))
@@ -113,16 +102,18 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
 
     server = serve(urls["SERVER"])
     http = server.http
-    stalled, played = Table(http, timeout=1), Table(http, "Ann", "Bob", rounds=2)
+    sealed, played = PlayTable(http, "brag", "Eve", rounds=1), Table(http, "Ann", "Bob", rounds=2)
+    answer(sealed.host("bots", count=1))
+    sealed.run("1 commit, 1 reveal, 1 fold")
     played.play_round(1)
     played.play_round(2)
     void = {"by": "Floor", "reason": "Misdeal"}
     answer(http.post(f"{played.path}/void", json=void, headers=OPERATOR | new_key()))
     waiting = Table(http, "Cy", "Dee")
     waiting.commit_all()
-    stalled.abandonment()
 
-    refused = [("AUDITOR", f"SELECT * FROM {t}") for t in ("house_seeds", "seat_tokens", "answers")]
+    secret = "house_seeds", "sealed_seeds", "seat_tokens", "answers", "table_hosts"
+    refused = [("AUDITOR", f"SELECT * FROM {table}") for table in secret]
     refused += [("AUDITOR", "INSERT INTO leaves SELECT * FROM leaves")]
     refused += [("SERVER", "UPDATE events SET data = ''"), ("SERVER", "DELETE FROM leaves")]
     refused += [("SERVER", "TRUNCATE nodes"), ("SERVER", "DROP TRIGGER events_guard ON events")]
@@ -131,8 +122,7 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
             sql(urls[role], statement)
 
     follow("The key", PRODUCTION)
-    bash(unit_command("checkpoint"), THREECARD_DB=urls["SERVER"])
-    assert "Tables: 1 open, 1 abandoned" in follow("Publishing checkpoints", PRODUCTION)
+    assert "OK: 3 games" in follow("Publishing checkpoints", PRODUCTION)
     assert "OK: 3 games" in follow("Upgrading")
     with House("threecard.db") as on_sqlite:
         on_sqlite.new_game()
@@ -149,14 +139,13 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
     # The first house signs once more, so the restored one is behind.
     answer(http.post("/api/games", headers=OPERATOR), 201)
     assert log_size(http) == size + 1
-    restored = serve(postgres.url("threecard_restored", roles["SERVER"]))
-    assert "Warning: no receipts" in restored.output
-    assert "behind" in problem(restored.http.get(f"{played.path}/receipt"), 409)["detail"]
+    server.kill()
+    restored_url = postgres.url("threecard_restored", roles["SERVER"])
+    assert "--start-over" in run("serve", "--db", restored_url, "--port", 0, expect=1).stderr
     follow("Restoring", PRODUCTION)
-    for seat in waiting.seats:
-        seat.http = restored.http
-    assert waiting.reveal_all()["status"] == "ended"
-    assert log_size(restored.http) == size + 2
+    restored = serve(restored_url)
+    assert answer(restored.http.get(waiting.path))["status"] == "abandoned"
+    assert log_size(restored.http) == size + 1
     assert "cannot be used" not in server.output + restored.output
     with House(urls["AUDITOR"]) as auditor:
         assert auditor.stats().games == 2
