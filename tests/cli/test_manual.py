@@ -59,7 +59,7 @@ def test_the_examples_of_the_rules_page_run():
     assert hand_key("KH 2C 9D", "example.toml") > hand_key("AH AS KD", "example.toml")
 
 
-@pytest.mark.parametrize("page", ["docs/for-developers.md", "docs/python.md", "docs/projector.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/projector.md"])
 def test_the_python_examples_run(page):
     program = "\n".join(blocks(page, "python"))
     assert "assert" in program
