@@ -183,13 +183,11 @@ class Observations:
 
     def stats(self, last_game: int, on_counts: OnCounts | None, is_damaged: bool = False) -> Stats:
         """`is_damaged` says that something is, even if every game could be read."""
-        if on_counts:
-            for counts in self._counts():
-                on_counts(counts)
+        plot = on_counts or (lambda _: None)
         tests = [
-            *self._card_tests(),
-            *self._category_tests(),
-            *self._seat_tests(),
+            *self._card_tests(plot),
+            *self._category_tests(plot),
+            *self._seat_tests(plot),
             *self._win_tests(),
         ]
         p_values = [test.p_value for test in tests if test.p_value is not None]
@@ -218,56 +216,40 @@ class Observations:
             damaged=damaged,
         )
 
-    def _counts(self) -> Iterator[Counts]:
-        for (decks, jokers), sample in sorted(self._cards.items()):
-            cells = _cells_of(sample.counts, Counter(fresh_deck(decks, jokers)), sample.variance)
-            yield Counts("cards", _pack(decks, jokers), cells)
-        for rules, decks, jokers in sorted(self._categories, key=self._first_games.__getitem__):
-            if (counts := self._categories[rules, decks, jokers]).total() >= 2 * _FEWEST_EXPECTED:
-                cells = _cells_of(counts, category_counts(rules, decks=decks, jokers=jokers))
-                yield Counts("categories", f"{rules.name}, {_pack(decks, jokers)}", cells)
-        for players, wins in sorted(self._seats.items()):
-            by_place = {str(place): wins[place] for place in range(1, players + 1)}
-            cells = _cells_of(by_place, dict.fromkeys(by_place, 1))
-            yield Counts("seats", f"{players} players", cells)
-
     def _abandonments(self) -> Iterator[Abandonments]:
         for player, tables in self._abandoned.items():
             blamed, games = sum(blamed for _, blamed in tables), sorted(game for game, _ in tables)
             name, key = self._names[player], player[0] or None
             yield Abandonments(name, blamed, len(tables), games[:GAMES_LISTED], key)
 
-    def _card_tests(self) -> Iterator[FairnessTest]:
+    def _card_tests(self, plot: OnCounts) -> Iterator[FairnessTest]:
         for (decks, jokers), sample in sorted(self._cards.items()):
-            supply = Counter(fresh_deck(decks, jokers))
-            shares = {card: copies / supply.total() for card, copies in supply.items()}
-            result = None
-            if sample.variance * min(shares.values()) >= _FEWEST_EXPECTED:
-                cells = (
-                    (sample.counts[card], sample.draws * share) for card, share in shares.items()
-                )
-                result = statistic(cells) * sample.draws / sample.variance, len(shares) - 1
-            yield FairnessTest("cards", _pack(decks, jokers), sample.draws, *_figures(result))
+            supply, subject, result = Counter(fresh_deck(decks, jokers)), _pack(decks, jokers), None
+            cells = _cells_of(sample.counts, supply, sample.variance)
+            plot(Counts("cards", subject, cells))
+            if sample.variance * min(supply.values()) / supply.total() >= _FEWEST_EXPECTED:
+                result = statistic(_pairs(cells)) * sample.draws / sample.variance, len(cells) - 1
+            yield FairnessTest("cards", subject, sample.draws, *_figures(result))
 
-    def _category_tests(self) -> Iterator[FairnessTest]:
+    def _category_tests(self, plot: OnCounts) -> Iterator[FairnessTest]:
         for rules, decks, jokers in sorted(self._categories, key=self._first_games.__getitem__):
-            counts = self._categories[rules, decks, jokers]
-            hands, cells = counts.total(), []
-            if hands >= 2 * _FEWEST_EXPECTED:
-                odds = category_counts(rules, decks=decks, jokers=jokers)
-                cells = _pooled(
-                    [(counts[c], hands * n / sum(odds.values())) for c, n in odds.items()]
-                )
-            result = (statistic(cells), len(cells) - 1) if len(cells) > 1 else None
+            counts, result = self._categories[rules, decks, jokers], None
             subject = f"{rules.name}, {_pack(decks, jokers)}"
-            yield FairnessTest("categories", subject, hands, *_figures(result))
+            if counts.total() >= 2 * _FEWEST_EXPECTED:
+                cells = _cells_of(counts, category_counts(rules, decks=decks, jokers=jokers))
+                plot(Counts("categories", subject, cells))
+                if len(pooled := _pooled(_pairs(cells))) > 1:
+                    result = statistic(pooled), len(pooled) - 1
+            yield FairnessTest("categories", subject, counts.total(), *_figures(result))
 
-    def _seat_tests(self) -> Iterator[FairnessTest]:
+    def _seat_tests(self, plot: OnCounts) -> Iterator[FairnessTest]:
         for players, wins in sorted(self._seats.items()):
-            expected, result = wins.total() / players, None
-            if expected >= _FEWEST_EXPECTED:
-                result = statistic((wins[n], expected) for n in range(1, players + 1)), players - 1
-            yield FairnessTest("seats", f"{players} players", wins.total(), *_figures(result))
+            by_place = {str(place): wins[place] for place in range(1, players + 1)}
+            cells, subject = _cells_of(by_place, dict.fromkeys(by_place, 1)), f"{players} players"
+            plot(Counts("seats", subject, cells))
+            is_enough = wins.total() / players >= _FEWEST_EXPECTED
+            result = (statistic(_pairs(cells)), players - 1) if is_enough else None
+            yield FairnessTest("seats", subject, wins.total(), *_figures(result))
 
     def _win_tests(self) -> Iterator[FairnessTest]:
         for name, player in sorted((self._names[player], player) for player in self._wins):
@@ -295,6 +277,10 @@ def _cells_of(
         Cell(label, dealt.get(label, 0), draws * share, sqrt(varying * share * (1 - share)))
         for label, share in shares.items()
     ]
+
+
+def _pairs(cells: list[Cell]) -> list[tuple[float, float]]:
+    return [(cell.dealt, cell.expected) for cell in cells]
 
 
 def _figures(result: tuple[float, int] | None) -> tuple[float | None, int | None, float | None]:

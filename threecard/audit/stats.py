@@ -22,10 +22,10 @@ def _observe(observations: Observations, referee: Referee) -> None:
 
 def stats_of_games(
     games: Iterable[tuple[Sequence[EventRow], Sequence[SaltedText]]],
+    origin: str,
     last_game: int,
     progress: Progress,
-    on_counts: OnCounts | None = None,
-    origin: str = "",
+    on_counts: OnCounts | None,
 ) -> Stats:
     observations = Observations()
     for count, (rows, texts) in enumerate(games, 1):

@@ -40,7 +40,7 @@ _EVENTS_PER_MOVE = 10  # A move at a table, with its signature, takes as long as
 _EVENTS_WORTH_WORKERS = 100_000  # Below this, starting them costs more than they save.
 
 
-def replay(database: Database, game_id: int, anchors: Anchors = Anchors()) -> Replayed:  # noqa: B008
+def replay(database: Database, game_id: int, anchors: Anchors) -> Replayed:
     """The caller reads `anchors` first, so that the log read here cannot be older than they are."""
     anchors.require_something_signed()
     with database.reading() as log:
@@ -84,7 +84,7 @@ def audit(
 def stats(database: Database, progress: Progress, on_counts: OnCounts | None) -> Stats:
     with database.reading() as log:
         games = log.games_with_texts()
-        return stats_of_games(games, log.last_game_named(), progress, on_counts, _origin(log))
+        return stats_of_games(games, _origin(log), log.last_game_named(), progress, on_counts)
 
 
 def _check_rows(

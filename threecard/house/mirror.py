@@ -532,7 +532,11 @@ class _EvidenceFolder:
         """Write the file that ties the others together, and say how to check it."""
         held = [checkpoint.name] if checkpoint else []
         content = evidence_file(
-            found.message, key=self._key, game=found.game, log=log and log.name, checkpoints=held
+            found.message,
+            key=self._key,
+            game=found.game,
+            log=log.name if log else None,
+            checkpoints=held,
         )
         path = str(self._save("mirror.evidence.json", content))
         subject = [path] if log else [url, "--checkpoint", path]

@@ -22,7 +22,7 @@ def default_key_path() -> Path:
 
 def key_path(given: str | os.PathLike[str] | None = None) -> Path:
     named = given or os.environ.get("THREECARD_KEY")
-    return Path(named).expanduser().absolute() if named else default_key_path()
+    return Path(os.path.expanduser(named)).absolute() if named else default_key_path()
 
 
 def last_signed_path(key_file: Path, origin: str) -> Path:

@@ -144,13 +144,17 @@ class Memory:
     def after_commit(self, edge: Edge, last_game: int) -> None:
         self._edge = edge
         with _unwritten_lock:
-            if self._is_in_burst and not _unwritten:
-                timer = Timer(_BURST_SECONDS, write_heads)
-                timer.daemon = False  # So that a program which ends now still writes it.
-                timer.start()
+            is_due = bool(_unwritten)
             _unwritten[self] = self._origin, edge.copy(), last_game
         if not self._is_in_burst:
             write_heads()
+        elif not is_due:
+            timer = Timer(_BURST_SECONDS, write_heads)
+            timer.daemon = False  # So that a program which ends now still writes it.
+            try:
+                timer.start()
+            except RuntimeError:  # No thread can be had, as when Python is shutting down.
+                write_heads()
 
     def start_over(self) -> None:
         """Take the store as it now is for the true one."""

@@ -8,7 +8,7 @@ POST URL/add-checkpoint    old SIZE \\n base64(hash) \\n …  \\n  checkpoint
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum, auto
 from queue import SimpleQueue
@@ -80,9 +80,14 @@ class Publisher:
 
     def __init__(self, signer: Signer, policy: Policy) -> None:
         self._signer, self._policy = signer, policy
-        self._panel = _Panel(policy, signer)
+        self._routes = {each: _Route(each) for each in policy.witnesses if each.url}
+        self._sizes = dict.fromkeys(self._routes, 0)  # How far each witness has followed.
         self._cosigned_by_all: Checkpoint | None = None
         self._turn: BaseFileLock | None = None
+        if not policy.is_quorum([each.name for each in self._routes]):
+            lacking = excerpt(listed(each.name for each in policy.witnesses if not each.url))
+            message = f"The policy's quorum cannot be gathered: it gives no URL for {lacking}."
+            raise BadInput(message, "policy")
         if policy.logs and (key := signer.key()) not in policy.logs:
             raise BadInput(
                 f"The policy would reject this log: none of its log lines has the key {key}.",
@@ -93,12 +98,12 @@ class Publisher:
         """The log as it stands, with every cosignature that could be had, and at least a quorum."""
         for _ in range(_MOST_TRIES):  # A server of the same log may reach the witnesses first.
             signed = self._signer.checkpoint()
-            replies = list(self._panel.ask(signed))
+            replies = list(self._ask_all(signed))
             if all(reply.outcome is not Answered.OVERTAKEN for reply in replies):
                 break
-        witnessed = self._panel.cosigned(signed, replies)
+        witnessed = self._cosigned(signed, replies)
         if witnessed is None:
-            raise self._panel.no_quorum(replies)
+            raise self._no_quorum(replies)
         for reply in replies:
             if not reply.cosignature:
                 logger.warning("%s", reply)
@@ -125,65 +130,44 @@ class Publisher:
             return
         if not self._policy.needs_witnesses:
             self._signer.keep_witnessed(signed)
-        for reply in self._panel.ask(signed):
+        for reply in self._ask_all(signed):
             replies.append(reply)
-            if reply.cosignature and (witnessed := self._panel.cosigned(signed, replies)):
+            if reply.cosignature and (witnessed := self._cosigned(signed, replies)):
                 self._signer.keep_witnessed(witnessed)
             yield reply
         if all(reply.cosignature for reply in replies):
             self._cosigned_by_all = signed
 
-
-class _Panel:
-    """The witnesses of a policy that have an address. It remembers how far each has followed."""
-
-    def __init__(self, policy: Policy, signer: Signer) -> None:
-        self._policy, self._signer = policy, signer
-        self.witnesses = [each for each in policy.witnesses if each.url]
-        self._routes = {each: _Route(each) for each in self.witnesses}
-        self._sizes = dict.fromkeys(self.witnesses, 0)
-        if not policy.is_quorum([each.name for each in self.witnesses]):
-            lacking = listed(each.name for each in policy.witnesses if not each.url)
-            raise BadInput(
-                f"The policy's quorum cannot be gathered: it gives no URL for {excerpt(lacking)}.",
-                "policy",
-            )
-
-    def ask(self, checkpoint: Checkpoint) -> Iterator[WitnessReply]:
+    def _ask_all(self, signed: Checkpoint) -> Iterator[WitnessReply]:
         """Ask them all at once, and yield each reply as it comes."""
         replies: SimpleQueue[WitnessReply | Exception] = SimpleQueue()
 
-        def run() -> None:
+        async def ask_all() -> None:
             try:
-                asyncio.run(self._ask_all(checkpoint, replies.put))
+                for reply in asyncio.as_completed([self._ask(it, signed) for it in self._routes]):
+                    replies.put(await reply)
             except Exception as error:
                 replies.put(error)
 
         # A thread, since the caller may be inside an event loop, and a name's lookup may hang.
-        Thread(target=run, daemon=True).start()
-        for _ in self.witnesses:
+        Thread(target=asyncio.run, args=[ask_all()], daemon=True).start()
+        for _ in self._routes:
             if isinstance(reply := replies.get(), Exception):
                 raise reply
             yield reply
 
-    def cosigned(self, checkpoint: Checkpoint, replies: list[WitnessReply]) -> Checkpoint | None:
+    def _cosigned(self, checkpoint: Checkpoint, replies: list[WitnessReply]) -> Checkpoint | None:
         """The checkpoint with these replies' cosignatures, if they make the quorum."""
         given = {each.witness.name: each.cosignature for each in replies if each.cosignature}
         if not self._policy.is_quorum(given):
             return None
         return checkpoint.with_signatures(sorted(given.values()))
 
-    def no_quorum(self, replies: list[WitnessReply]) -> ThreecardError:
+    def _no_quorum(self, replies: list[WitnessReply]) -> ThreecardError:
         failures = sorted(each for each in replies if not each.cosignature)
         is_fork = any(each.outcome == Answered.INCONSISTENT for each in failures)
         summary = f"The checkpoint lacks the policy's quorum, which is {self._policy.needed()}."
         return (CheckFailed if is_fork else Unavailable)("\n".join([summary, *map(str, failures)]))
-
-    async def _ask_all(self, signed: Checkpoint, deliver: Callable[[WitnessReply], None]) -> None:
-        async def ask(witness: Witness) -> None:
-            deliver(await self._ask(witness, signed))
-
-        await asyncio.gather(*map(ask, self.witnesses))
 
     async def _ask(self, witness: Witness, signed: Checkpoint) -> WitnessReply:
         route = self._routes[witness]

@@ -1,1 +1,0 @@
-from threecard.house.signing.witnesses import Publisher as Publisher
