@@ -2,10 +2,14 @@
 
 from datetime import timedelta
 
+import segno
 from playwright.sync_api import expect
 
 from tests.club.clubs import link_of, play, pot_table, sit
 from tests.support.browsing import LAPTOP
+
+_DARK_MODULES = """(path, rows) => rows.map((row, y) =>
+    row.map((_, x) => path.isPointInFill(new DOMPoint(x + 0.5, y + 0.5))))"""
 
 
 def is_sound(person):
@@ -35,6 +39,8 @@ def test_a_guest_scans_types_a_name_and_keeps_it_without_script_storage(far_club
     ann.press("Add a device")
     link = ann.page.get_by_label("Link for your other device").input_value()
     assert link.startswith(f"{far_club.address}/#/device/")
+    code = [list(map(bool, row)) for row in segno.make(link, micro=False).matrix]
+    assert ann.page.locator(".qr path").evaluate(_DARK_MODULES, code) == code
     is_sound(ann)
     laptop = arrive(link, viewport=LAPTOP)
     laptop.region("Standings").wait_for()

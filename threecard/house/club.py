@@ -176,6 +176,7 @@ class Club:
         with self._reading() as store:
             everyone, browsers = members.all_members(store), members.passes(store, "browser")
             waiting = _waiting(store)
+        everyone.sort(key=lambda member: member.name.casefold())
         return [
             Member(
                 member_id,
@@ -185,9 +186,7 @@ class Club:
                 devices=sum(row.member_id == member_id for row in browsers),
                 waiting=[_number(r) for r in waiting if r.member_id == member_id],
             )
-            for member_id, name, is_host, is_removed in sorted(
-                everyone, key=lambda m: m.name.casefold()
-            )
+            for member_id, name, is_host, is_removed in everyone
         ]
 
     def named(self, name: str) -> MemberRow:
