@@ -32,9 +32,10 @@ class Evening:
             if away and game["waiting_for"] == [away]:
                 self.club.server.skip(game["timeout"] + 1)
                 eventually(lambda: self.game()["seq"] != game["seq"])
-            for person in self.people.values():
-                person.page.evaluate(_FOLD)
-            self.people["Hal"].page.wait_for_timeout(150)
+            for seat in game["waiting_for"] if game["phase"] == "act" else ():
+                if person := self.people.get(game["names"][seat - 1]):
+                    person.page.evaluate(_FOLD)
+            self.people["Hal"].page.wait_for_timeout(250)
             return condition(game)
 
         eventually(step, seconds=120)

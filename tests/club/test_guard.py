@@ -158,3 +158,13 @@ def test_lan_prints_the_same_links_and_qr_code_at_each_start(serve):
 def test_a_proxys_address_is_used_in_links(found_club):
     club = found_club("club.db", "--allow-host", "https://cards.test/", "--path-prefix", "night")
     assert club.links["join"].startswith("https://cards.test/night/#/join/")
+
+
+def test_the_guard_stays_shut_while_the_store_is_down(found_club, own_postgres):
+    club = found_club(own_postgres.new_schema())
+    ann = club.member("Ann")
+    own_postgres.stop()
+    problem(club.device().get("/metrics"), 401)
+    problem(club.device("a-guess").get("/metrics"), 503)
+    problem(ann.get("/api/club"), 503)
+    assert club.server.http.get("/metrics", headers=OPERATOR).status_code == 200

@@ -69,7 +69,9 @@ def test_a_members_code_brings_them_back_after_a_restart_and_a_new_invitation(an
     club.server.kill()
     club.server.start()
     assert who(ann) == ("member", "Ann")
-    as_typed = own.rpartition("/")[2].upper().replace("-", " ").replace("O", "0")
+    as_typed = (
+        own.rpartition("/")[2].upper().replace("-", " ").translate(str.maketrans("OIL", "011"))
+    )
     assert who(club.open(as_typed)) == who(club.device(own)) == ("member", "Ann")
     for stale in (old, club.links["join"]):
         assert problem(try_link(club, stale, name="Bob"), 401)["field"] == "link"
@@ -199,8 +201,12 @@ def test_players_outlast_their_invitation_and_a_mirror_takes_a_link(club):
         with ThreadPoolExecutor(2) as threads:
             list(threads.map(lambda player: list(player.play()), players))
         assert client.game(1).status == "ended"
-    assert club.entry("Bob") and club.standings() == []  # They played as bots.
-    mirrored = run("mirror", club.links["auditor"], "--db", "copy.db")
+        key = client.key()
+    mirrored = run("mirror", club.links["auditor"], "--key", key, "--db", "copy.db")
     assert club.links["auditor"].rpartition("/")[2] not in mirrored.stdout + mirrored.stderr
+    assert club.entry("Bob") and club.standings() == []  # They played as bots.
     assert run("games", "--json", "--db", "copy.db").json[0]["rounds_played"] == 2
-    assert "members" in run("mirror", club.server.url, "--db", "none.db", expect=2).stderr
+    assert (
+        "members"
+        in run("mirror", club.server.url, "--key", key, "--db", "none.db", expect=2).stderr
+    )

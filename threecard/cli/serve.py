@@ -45,15 +45,26 @@ def _setting(name: str, default: int, text: str, least: int = 1) -> Callable[[Co
 )
 @_setting("workers", 1, "Server processes.")
 @_setting("table-timeout", 120, "The most seconds that a table gives for a turn or phase.")
-@_setting("table-wait", 1800, "Seconds that a table with a play waits for enough players.")
+@_setting(
+    "table-wait",
+    1800,
+    "Seconds that a table waits for enough players; twelve times that if it is invite-only "
+    "or the house is private.",
+)
 @_setting("max-body", 65536, "Bytes in a request's body.")
 @_setting(
     "rate-limit",
     300,
-    "Anonymous writes a minute from one address; 0 lifts every limit by address.",
+    "Tables opened and seats taken a minute from one address. Its share of the log's growth "
+    "follows from this; 0 lifts every limit by address.",
     0,
 )
-@_setting("max-cards", 2000, "Cards dealt in a game that is asked for over HTTP.")
+@_setting(
+    "max-cards",
+    2000,
+    "Cards dealt in a game that is asked for over HTTP, except at a table that is invite-only "
+    "or at a private house.",
+)
 @_setting("max-page", 200, "Items in one page of a list.")
 @_setting("max-tables", 1000, "Open tables.")
 @_setting("max-streams", 2000, "Open event streams for each worker.")

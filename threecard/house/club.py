@@ -40,7 +40,7 @@ _SHORT_LIVED, _LIFETIME = ("device", "waiting"), 15 * 60 * 1000
 _MOST_MEMBERS = 1000
 _MOST_OF_A_KIND = 20  # For each member. A new pass puts out the oldest.
 _MOST_WAITING = 5  # So that an impostor cannot ask until they get a member's own number.
-_AS_WRITTEN = str.maketrans("01", "oi", "- ")  # Base 32 has no 0 or 1.
+_AS_WRITTEN = str.maketrans("01l", "oii", "- ")  # Look-alikes and gaps, in a code that is typed.
 
 
 class NotAllowed(ThreecardError):
@@ -267,7 +267,7 @@ def _hash(secret: str) -> bytes:
 
 
 def _written(random: bytes) -> str:
-    """A hundred bits, in groups that a person can read out and type."""
+    """About a hundred bits, in groups that a person can read out and type."""
     return "-".join(wrap(b32encode(random).decode().lower()[:20], 4))
 
 

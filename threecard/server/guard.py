@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from threecard.house.club import OLD_LINK, SIGNED_IN, MemberRow, Pass
 from threecard.server.gate import client_address
-from threecard.server.problems import Refusal, no_storage, problem_response
+from threecard.server.problems import Refusal, problem_response
 from threecard.server.settings import ServerSettings
 from threecard.server.worker import worker_of
 
@@ -89,6 +89,24 @@ def is_host(request: Request) -> bool:
     return visitor_of(request).role == "host"
 
 
+def is_operator(request: Request) -> bool:
+    """A private house's host is its operator."""
+    return is_host(request) or _has_operators_token(request)
+
+
+def _has_operators_token(request: Request) -> bool:
+    expected = worker_of(request).settings.operator_token.encode()
+    return hmac.compare_digest(token_of(request).encode("latin-1"), expected)
+
+
+def token_of(request: Request) -> str:
+    """A header of our own leaves `Authorization` to a proxy that asks for a password."""
+    if token := request.headers.get("threecard-token", "").strip():
+        return token
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
 def refusal_for(scope: Scope, error: Exception) -> Response:
     """A problem's details, or for a person who has followed a link, a page in words."""
     problem = problem_response(error)
@@ -133,23 +151,19 @@ class Guard:
         return visitor
 
     async def _identify(self, request: Request) -> Visitor:
-        headers, address = request.headers, client_address(request.scope)
-        token = headers.get("threecard-token") or headers.get("authorization", "")[len("Bearer ") :]
+        address = client_address(request.scope)
         secrets, passes = await asyncio.to_thread(_passes_shown, request)
         if not self._tries.test(_WRONG_SECRETS, address):
             # One guesser must not shut out the members who share its address.
             if (cookie := passes[1]) and cookie.kind in SIGNED_IN:
                 return Visitor(cookie=cookie)
             raise Refusal(429, "Too many wrong links came from this address. Wait a minute.", 60)
-        operators = self._settings.operator_token.encode()
-        visitor = Visitor(*passes, hmac.compare_digest(token.strip().encode("latin-1"), operators))
+        visitor = Visitor(*passes, _has_operators_token(request))
         wrong = [secret for secret, found in zip(secrets, passes, strict=True) if not found]
-        for secret in filter(None, wrong if visitor.role else [*wrong, token]):
+        for secret in filter(None, wrong if visitor.role else [*wrong, token_of(request)]):
             # A page that keeps sending its old cookie has made only one try.
             if self._tries.hit(_ONCE, address, str(hash(secret))):
                 self._tries.hit(_WRONG_SECRETS, address)
-        if "worker" not in request.scope["state"] and not visitor.is_operator:
-            raise no_storage()
         return visitor
 
     def _while_admitted(self, request: Request, receive: Receive, send: Send) -> Send:
@@ -178,10 +192,12 @@ class Guard:
 
 
 def _passes_shown(request: Request) -> tuple[list[str], tuple[Pass | None, Pass | None]]:
-    """The secrets in the header and the cookie, and what each turns out to be."""
-    if "worker" not in request.scope["state"]:
-        return ["", ""], (None, None)
+    """The secrets in the header and the cookie, and what each turns out to be.
+
+    Without either it needs no store, so the operator can read the metrics while that is down.
+    """
     club = worker_of(request).house.club
-    secrets = [request.headers.get(HEADER, ""), request.cookies.get(club.cookie_name, "")]
-    link, cookie = club.passes(secrets) if any(secrets) else (None, None)
-    return secrets, (link, cookie)
+    cookie = request.cookies.get(club.cookie_name, "") if request.cookies else ""
+    secrets = [request.headers.get(HEADER, ""), cookie]
+    by_link, by_cookie = club.passes(secrets) if any(secrets) else (None, None)
+    return secrets, (by_link, by_cookie)
