@@ -530,13 +530,9 @@ class _EvidenceFolder:
 
     def close(self, found: Finding, url: str, log: Path | None, checkpoint: Path | None) -> str:
         """Write the file that ties the others together, and say how to check it."""
-        held = [checkpoint.name] if checkpoint else []
+        name, held = log.name if log else None, [checkpoint.name] if checkpoint else []
         content = evidence_file(
-            found.message,
-            key=self._key,
-            game=found.game,
-            log=log.name if log else None,
-            checkpoints=held,
+            found.message, key=self._key, game=found.game, log=name, checkpoints=held
         )
         path = str(self._save("mirror.evidence.json", content))
         subject = [path] if log else [url, "--checkpoint", path]

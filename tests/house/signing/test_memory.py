@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import BytesIO
@@ -14,6 +15,7 @@ import pytest
 from tests.support.commands import run
 from tests.support.forger import Log, places
 from tests.support.plays import PlayTable
+from tests.support.release import dump, restore
 from tests.support.sql import is_postgres, sql
 from tests.support.tampering import Tampered
 from threecard import CheckFailed, House, NotFound, Unavailable
@@ -319,25 +321,31 @@ def test_a_server_remembers_what_it_commits_even_if_it_is_killed(db, backup, ser
     assert "--start-over" in run("serve", "--db", db, "--port", 0, expect=1).stderr
 
 
-@on_sqlite
-@pytest.mark.parametrize("restored_as", ["store.db", "another-place.db"])
-def test_a_round_that_was_open_in_a_backup_is_never_played_again(db, serve, restored_as):
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_round_that_was_open_in_a_backup_is_never_played_again(
+    request, serve, database, in_place
+):
+    postgres = request.getfixturevalue("postgres") if database == "postgres" else None
+    db, other = (postgres.new_database() if postgres else name for name in ("a.db", "b.db"))
     server = serve(db)
     table = PlayTable(server.http, "brag", "Ann", "Bob")
     table.deal()
     table.run("1 fold")
     table.deal()
-    sql(db, "VACUUM INTO 'backup.db'")
+    backup = dump(db, postgres)
     table.run("2 fold")
     server.close()
     wipe(db)
-    os.replace("backup.db", restored_as)
-    if restored_as == "store.db":
-        run("serve", "--db", restored_as, "--port", 0, expect=1)
-    run("checkpoint", "--start-over", "--db", restored_as)
-    table.http = serve(restored_as).http
+    restore(db := db if in_place else other, backup)
+    if in_place:
+        run("serve", "--db", db, "--port", 0, expect=1)
+    run("checkpoint", "--start-over", "--db", db)
+    table.http = serve(db).http
     assert table.seats[1].act("bet").status_code == 409
-    with House(restored_as) as house:
-        game = house.game(1)
-        assert game.status == "abandoned" and house.audit().undisclosed_tables == 0
-        assert [len(hand) for hand in game.rounds[0].hands] == [3, 3] and len(game.rounds) == 1
+    give_up = time.monotonic() + 30
+    while (game := table.game())["status"] == "open":
+        assert time.monotonic() < give_up
+        time.sleep(0.05)
+    assert (game["status"], game["sealed"]) == ("abandoned", 0)
+    assert [[len(hand) for hand in each["hands"]] for each in game["rounds"]] == [[3, 3]]
