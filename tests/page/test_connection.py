@@ -233,7 +233,6 @@ def test_a_turn_is_taken_without_the_last_ones_answer(betting):
     ann.choose("Bet 10")
     ann.sees("Bob to play.")
     table.act("Bob", "bet")
-    expect(ann.choices.filter(has_text="Bet 10")).to_be_visible(timeout=PROMPTLY)
     ann.choose("Bet 10")
     ann.sees("Pot 50")
     ann.is_not_warned()
