@@ -143,7 +143,7 @@ def test_the_form_has_the_servers_true_limits_and_is_remembered(site, visit):
 
 
 def test_nothing_that_a_person_set_is_changed_for_them(site, visit):
-    host = visit()
+    host = visit(**TOUCH)
     host.page.get_by_role("radio", name="Showdown").check()
     for seats, decks in [(200, 1), (40, 3), (5, 1)]:  # Untouched, it follows the seats both ways.
         host.type("Seats", seats)
@@ -154,6 +154,8 @@ def test_nothing_that_a_person_set_is_changed_for_them(site, visit):
     host.is_not_warned()
     host.press("Open a table for friends")
     host.is_warned("Decks, to deal 60 cards a round, must be a whole number from 2 to 8.")
+    expect(host.page.get_by_role("alert").filter(has_text="Decks")).to_be_in_viewport(ratio=0.9)
+    expect(host.page.get_by_label("Decks")).to_be_in_viewport()
     shows(host, Decks=1)
 
     host.page.get_by_label(INVITE_ONLY).check()

@@ -50,9 +50,15 @@ export function newTableForm({ presets, limits }, signal) {
     if (!signal.aborted) location.hash = tableLink(table.game, table.invitation);
   }
 
+  // A setting that is refused has taken the focus, and on a phone the buttons are then out of view.
+  function complain({ message }) {
+    (document.activeElement.closest(".fields") ?? withBots.parentNode).after(failure);
+    fill(failure, message).scrollIntoView({ block: "nearest" });
+  }
+
   const submit = (pressed) => {
     fill(failure);
-    return open(pressed === withBots).catch((error) => fill(failure, error.message));
+    return open(pressed === withBots).catch(complain);
   };
 
   choose(play);
