@@ -113,3 +113,7 @@ def test_the_standings_for_tonight_and_for_other_dates(far_club, arrive):
         "Zoë,1,1,100,40,",
         "Bob,1,1,100,-40,",
     ]
+
+    auditor = arrive(far_club.links["auditor"])
+    expect(auditor.region("Standings").locator("tbody tr")).to_have_count(2)
+    expect(auditor.button("Open a table for friends")).to_have_count(0)

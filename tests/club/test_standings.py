@@ -2,12 +2,14 @@
 
 import csv
 import io
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.club.clubs import lose_a_boot, play, sit
 from tests.support.commands import run
-from tests.support.tables import Table, answer, bearer, problem
+from tests.support.tables import Table, answer, bearer, eventually, problem
 
 
 def close(club, table):
@@ -92,3 +94,17 @@ def test_at_a_public_house_a_typed_name_changes_no_other_row(serve):
         lose_a_boot(table, table.seats[0], 1)
     rows = answer(server.http.get("/api/scoreboard"))
     assert [row["chips"] for row in rows if row["player"] == "Ann"] == [-10, -10]
+
+
+def test_a_table_that_ends_undisclosed_is_listed_apart(club):
+    ann, bob = club.member("Ann"), club.member("Bob")
+    close(club, play(club, ann, bob))
+    table = play(club, bob, ann, boot=30)
+    club.server.kill()
+    with closing(sqlite3.connect(club.server.db)) as store, store:
+        store.execute("DELETE FROM sealed_seeds")
+    club.server.start()
+    club.host.post(f"{table.path}/close", json={})
+    eventually(lambda: table.game()["ending"] == "undisclosed")
+    rows = [(r["name"], r["net"], r["undisclosed"]) for r in answer(ann.get("/api/standings"))]
+    assert rows == [("Ann", 10, None), ("Bob", -10, None), ("Bob", 30, 2), ("Ann", -30, 2)]
