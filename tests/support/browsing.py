@@ -22,6 +22,16 @@ _SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 TICK_QUICK_PLAY = """
     if (location.protocol === "http:") localStorage.setItem("threecard/preferences/quick", "true")
 """
+# The half second for which the page distrusts a tap passes ten times as fast.
+_QUICK_TAPS = """(() => {
+    const wait = setTimeout;
+    const stamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
+    window.tapSpeed = 10;
+    window.setTimeout = (run, time) => wait(run, time === 500 ? time / tapSpeed : time);
+    Object.defineProperty(Event.prototype, "timeStamp", {
+        get() { return stamp.get.call(this) * tapSpeed; },
+    });
+})()"""
 # Each look at the clock finds it a second later. A task of our own runs only if the page lets it.
 _SLOW_MACHINE = """() => {
     let [now, shares] = [0, new Set()];
@@ -69,6 +79,7 @@ class Visitor:
         self.context = browser.new_context(**{"reduced_motion": "reduce"} | options)
         if quick:
             self.context.add_init_script(TICK_QUICK_PLAY)
+            self.context.add_init_script(_QUICK_TAPS)
         self.context.set_default_timeout(PATIENCE)
         self.context.on("weberror", lambda error: self.mishaps.append(error.error.stack))
         self.context.on("console", self._note_message)
@@ -215,6 +226,8 @@ class Visitor:
     def tap_twice(self, locator, gap):
         """Two taps on one spot, `gap` milliseconds apart, whatever comes to lie there."""
         locator.click(trial=True)
+        self.page.evaluate("window.tapSpeed = 1")
+        self.page.wait_for_timeout(500)  # No earlier tap makes a pair with the first.
         box = locator.bounding_box()
         spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         self.page.touchscreen.tap(*spot)
