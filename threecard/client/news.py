@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from queue import Queue
 
 from threecard.client.receipts import ReceiptKeeper
-from threecard.client.transport import WHOLE_GAME_BYTES, Stream, Transport
+from threecard.client.transport import WHOLE_GAME_BYTES, Subscription, Transport
 from threecard.errors import ThreecardError
 from threecard.house.tables.updates import Update
 
@@ -19,9 +19,9 @@ _MOST_UNREAD = 8
 
 
 @dataclass
-class _Connection:
+class _OpenStream:
     unread: Queue[Update] = field(default_factory=lambda: Queue(_MOST_UNREAD))
-    stream: Stream | None = None
+    stream: Subscription | None = None
     has_brought_any: bool = False
     has_ended: bool = False
     began: float = field(default_factory=time.monotonic)
@@ -38,7 +38,7 @@ class News:
     def __init__(self, transport: Transport, receipts: ReceiptKeeper) -> None:
         self._transport, self._receipts = transport, receipts
         self._path = f"/games/{receipts.game_id}/updates"
-        self._connection: _Connection | None = None
+        self._connection: _OpenStream | None = None
         self._is_buffered = False  # Whether a proxy seems to hold the stream back.
         self.wake = threading.Event()  # Set when an update comes, or the connection ends.
 
@@ -54,7 +54,7 @@ class News:
     def listen(self) -> bool:
         """Connect if need be. False if the connection has ended, so that it is time to poll."""
         if self._connection is None:
-            self._connection = _Connection()
+            self._connection = _OpenStream()
             reader = self._connection, *self._receipts.held
             threading.Thread(target=self._read, args=reader, daemon=True).start()
         return not (self._connection.has_ended and self._connection.unread.empty())
@@ -77,7 +77,7 @@ class News:
         reply = self._transport.get(self._path, query, token=token, most_bytes=WHOLE_GAME_BYTES)
         return self._transport.decode(Update, reply.content)
 
-    def _read(self, connection: _Connection, after: int, size: int) -> None:
+    def _read(self, connection: _OpenStream, after: int, size: int) -> None:
         updates = self._long_polls if self._is_buffered else self._streamed
         # The next poll meets the same trouble, if it lasts. A closed client raises RuntimeError.
         with suppress(ThreecardError, RuntimeError):
@@ -88,7 +88,7 @@ class News:
         connection.stream, connection.has_ended = None, True
         self.wake.set()
 
-    def _streamed(self, connection: _Connection, after: int, size: int) -> Iterator[Update]:
+    def _streamed(self, connection: _OpenStream, after: int, size: int) -> Iterator[Update]:
         with self._transport.stream(
             f"{self._path}/stream",
             f"{after}-{size}",
@@ -102,7 +102,7 @@ class News:
                 if event.event == "update":
                     yield self._transport.decode(Update, event.data)
 
-    def _long_polls(self, connection: _Connection, after: int, size: int) -> Iterator[Update]:
+    def _long_polls(self, connection: _OpenStream, after: int, size: int) -> Iterator[Update]:
         while not connection.has_ended:
             yield (update := self._fetch(after, size, _LONG_POLL_SECONDS))
             if not update.events:

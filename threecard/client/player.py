@@ -17,7 +17,7 @@ from threecard.client import choosers, quorum, seating
 from threecard.client.api import Client
 from threecard.client.choosers import Bot, Chooser
 from threecard.client.journal import Joining, PlayerFolder
-from threecard.client.seat import Seat
+from threecard.client.seat import PlayingSeat
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, Unavailable
 from threecard.games.table.bots import Decide, Wager, sensible_bot, sensible_wager
 from threecard.games.views import StoredGame
@@ -56,7 +56,7 @@ class Player:
         self._folder_path = None if folder is None else Path(folder)
         self._folder: PlayerFolder | None = None
         self._own_key: Ed25519PrivateKey | None = None
-        self._seat: Seat | None = None
+        self._seat: PlayingSeat | None = None
         self._witnessed: Checkpoint | None = None
         self._accusation: CheckFailed | None = None
 
@@ -95,7 +95,7 @@ class Player:
         return self._seated.joining.fields.get("invitation") if self.seat else None
 
     @property
-    def _seated(self) -> Seat:
+    def _seated(self) -> PlayingSeat:
         if not (self._seat and self._seat.number):
             raise Conflict("Take a seat first, with sit().")
         return self._seat
@@ -195,9 +195,9 @@ class Player:
         games = islice(self._client.all_games(player=self.name), _GAMES_TO_FIND_A_KEY_IN)
         return any(seat.key == key for each in games for seat in self._client.game(each.game).seats)
 
-    def _approach(self, game_id: int) -> Seat:
+    def _approach(self, game_id: int) -> PlayingSeat:
         assert self._key
-        self._seat = Seat(self._client, self._key, game_id, self.name, self._signing_key)
+        self._seat = PlayingSeat(self._client, self._key, game_id, self.name, self._signing_key)
         self.game_id = game_id
         return self._seat
 

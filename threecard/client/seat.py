@@ -47,7 +47,7 @@ _COMMANDS: dict[str, type[commands.PlayerCommand]] = {
 }
 
 
-class Seat:
+class PlayingSeat:
     number = 0
     joining: Joining
     conduct: Conduct

@@ -66,7 +66,7 @@ class _Problem(msgspec.Struct):
     field: str | None = None
 
 
-class Stream(NamedTuple):
+class Subscription(NamedTuple):
     """Server-sent events."""
 
     events: Iterator[ServerSentEvent]
@@ -124,12 +124,12 @@ class Transport:
     @contextmanager
     def stream(
         self, path: str, last_id: str, *, token: str = "", silence: float, most_bytes: int
-    ) -> Iterator[Stream]:
+    ) -> Iterator[Subscription]:
         """It raises Outage when the line breaks, or after `silence` seconds without a byte."""
         headers = {"Accept": "text/event-stream"} | ({"Last-Event-ID": last_id} if last_id else {})
         with self._opened(self._request("GET", path, token, headers, silence)) as response:
             connection = response.extensions["network_stream"].get_extra_info("socket")
-            yield Stream(self._events(response, most_bytes), connection)
+            yield Subscription(self._events(response, most_bytes), connection)
 
     def decode(self, kind: type[Decoded], content: bytes | str) -> Decoded:
         try:

@@ -171,11 +171,11 @@ class TablePlan:
     def play_out(self, names: Sequence[str], randomness: Randomness) -> StartedGame:
         game, texts = TableGame(self.setup), _salted(names, randomness)
         made: list[Event] = [self.setup]
-        for seat, name in enumerate(names):
-            check_name(name, names[:seat], "players")
-        hashes = [text_hash(each.salt, each.text) for each in texts] or [None] * self.setup.players
-        for player, digest in enumerate(hashes, 1):
-            made += game.make(table.PlayerJoined(player, digest, bot=True))
+        for index, name in enumerate(names):
+            check_name(name, names[:index], "players")
+        hashes = (text_hash(each.salt, each.text) for each in texts)
+        for player in range(1, self.setup.players + 1):
+            made += game.make(table.PlayerJoined(player, next(hashes, None), bot=True))
         game.attach(texts)
         check_supply(randomness.cards, self.setup.decks, self.setup.jokers)
         stacked = iter(randomness.cards)

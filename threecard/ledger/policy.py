@@ -39,7 +39,7 @@ class Witness(NamedTuple):
     url: str | None
 
 
-class Group(NamedTuple):
+class WitnessGroup(NamedTuple):
     threshold: int
     members: list[str]
 
@@ -48,7 +48,7 @@ class Group(NamedTuple):
 class Policy:
     logs: list[VerifierKey] = field(default_factory=list)
     witnesses: list[Witness] = field(default_factory=list)
-    groups: dict[str, Group] = field(default_factory=dict)  # Each comes after its members.
+    groups: dict[str, WitnessGroup] = field(default_factory=dict)  # Each comes after its members.
     quorum: str = ""
 
     @classmethod
@@ -105,7 +105,7 @@ class Policy:
             case ["group", name, threshold, *members] if members:
                 self._require_new(name)
                 self._require_free(members)
-                self.groups[name] = Group(_read_threshold(threshold, len(members)), members)
+                self.groups[name] = WitnessGroup(_read_threshold(threshold, len(members)), members)
             case ["quorum", name]:
                 if self.quorum:
                     raise BadInput("a policy has only one quorum line")

@@ -15,6 +15,7 @@ from threecard.cards import limits
 from threecard.errors import BadInput
 from threecard.games.table.settings import ACTIONS, PLAYS
 from threecard.server.problems import Refusal
+from threecard.server.worker import worker_of
 from threecard.text import excerpt
 
 
@@ -152,8 +153,8 @@ class VoidRequest(RequestBody, frozen=True):
 Body = TypeVar("Body", bound=RequestBody)
 
 
-async def read_body(request: Request, kind: type[Body], most_bytes: int) -> Body:
-    content = await _read_content(request, most_bytes)
+async def read_body(request: Request, kind: type[Body]) -> Body:
+    content = await _read_content(request, worker_of(request).settings.max_body)
     # Passed over, ?seed=7 would store another game than the one that was asked for.
     for field in request.query_params if request.scope["query_string"] else ():
         if field in kind.__struct_fields__ and f'"{field}"'.encode() not in content:

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from threecard.errors import NotFound
 from threecard.house.club import Club, Member, MemberStanding, NotAllowed, SeatClaim, link_to
 from threecard.ledger.records import MAX_NUMBER
-from threecard.server.bodies import Body, Name, RequestBody, read_body
+from threecard.server.bodies import Name, RequestBody, read_body
 from threecard.server.credentials import RATE_LIMITED
 from threecard.server.guard import HEADER, is_host, visitor_of
 from threecard.server.openapi import described
@@ -96,10 +96,6 @@ async def _ask(call: Callable[..., Answer], *arguments: object) -> Answer:
         raise Refusal(status, str(error), field=error.field) from None
 
 
-async def _body(request: Request, kind: type[Body]) -> Body:
-    return await read_body(request, kind, worker_of(request).settings.max_body)
-
-
 def _json(value: object) -> Response:
     headers = {"Cache-Control": "no-store"}
     return Response(msgspec.json.encode(value), headers=headers, media_type="application/json")
@@ -140,7 +136,7 @@ async def membership(request: Request) -> Response:
 @router.post("/enter", **_route(dict[str, str], body=EnterRequest))
 async def enter(request: Request) -> Response:
     """Swap the link in `Threecard-Pass` for a cookie. An invitation also needs a name."""
-    club, body = _club(request), await _body(request, EnterRequest)
+    club, body = _club(request), await read_body(request, EnterRequest)
     secret, present = request.headers.get(HEADER, ""), visitor_of(request).signed_in
     response = _json({"status": "ok"})
     if cookie := await _ask(club.enter, secret, present, body.name, body.returning):
@@ -151,7 +147,7 @@ async def enter(request: Request) -> Response:
 @router.post("/links", **_route(Link, body=LinkRequest))
 async def get_link(request: Request) -> Response:
     """For a member, a `device` or `member` link. For the host, also `join` and `auditor`."""
-    club, body = _club(request), await _body(request, LinkRequest)
+    club, body = _club(request), await read_body(request, LinkRequest)
     if body.kind in ("join", "auditor"):
         await _require_host(request)
         secret = await _ask(club.club_link, body.kind, body.change)
@@ -171,21 +167,21 @@ def list_members(request: Request) -> Response:
 @router.post("/members/{id}/reissue", **_route(Link, for_host=True, body=AddressRequest))
 async def reissue(request: Request, member_id: MemberId) -> Response:
     """Sign a member out everywhere, and give a link for a new device. It undoes a removal."""
-    body = await _body(request, AddressRequest)
+    body = await read_body(request, AddressRequest)
     return await _link(request, body, "device", await _ask(_club(request).reissue, member_id))
 
 
 @router.post("/members/{id}/remove", **_route(Link, for_host=True, body=AddressRequest))
 async def remove_member(request: Request, member_id: MemberId) -> Response:
     """Shut a member out. The answer is the new invitation, since they have seen the old one."""
-    body = await _body(request, AddressRequest)
+    body = await read_body(request, AddressRequest)
     return await _link(request, body, "join", await _ask(_club(request).remove, member_id))
 
 
 @router.post("/members/{id}/admit", **_route(dict[str, str], for_host=True, body=AdmitRequest))
 async def admit(request: Request, member_id: MemberId) -> Response:
     """Let in the device that is waiting under this number."""
-    await _ask(_club(request).admit, member_id, (await _body(request, AdmitRequest)).number)
+    await _ask(_club(request).admit, member_id, (await read_body(request, AdmitRequest)).number)
     return _json({"status": "ok"})
 
 

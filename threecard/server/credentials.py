@@ -1,7 +1,6 @@
 """Who is asking: the operator, a table's host, a seat, someone invited, or anyone."""
 
 import asyncio
-import hmac
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -9,31 +8,17 @@ from fastapi import Depends, Path, Request
 from threecard.house.tables.requests import Access
 from threecard.ledger.records import MAX_NUMBER
 from threecard.server.gate import client_address
-from threecard.server.guard import is_host
+from threecard.server.guard import is_operator, token_of
 from threecard.server.problems import Refusal
 from threecard.server.worker import worker_of
 
 GameId = Annotated[int, Path(alias="id", ge=0, le=MAX_NUMBER, description="The game's number.")]
 
 
-def token_of(request: Request) -> str:
-    """A header of our own leaves `Authorization` to a proxy that asks for a password."""
-    if token := request.headers.get("threecard-token", "").strip():
-        return token
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""
-
-
 def lacks_token(request: Request, whose: str) -> Refusal:
     if token_of(request):
         return Refusal(401, f"This is not {whose}.")
     return Refusal(401, f"This needs {whose}, as Authorization: Bearer TOKEN or Threecard-Token.")
-
-
-def is_operator(request: Request) -> bool:
-    """A private house's host is its operator."""
-    expected = worker_of(request).settings.operator_token.encode()
-    return is_host(request) or hmac.compare_digest(token_of(request).encode("latin-1"), expected)
 
 
 async def access_of(request: Request, game_id: int) -> Access:

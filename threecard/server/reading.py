@@ -21,6 +21,7 @@ from threecard.ledger.records import MAX_NUMBER
 from threecard.results import Consistency, Finding, GameSummary, Score
 from threecard.server import credentials
 from threecard.server.credentials import GameId, SeesNames
+from threecard.server.guard import is_operator, token_of
 from threecard.server.middleware import next_link
 from threecard.server.openapi import described
 from threecard.server.streams import EventStream, FeedStream, UpdatePoll, UpdateStream
@@ -193,7 +194,7 @@ async def _reader(
     if last_id:
         after, size = map(int, last_id.split("-"))
     access = await credentials.access_of(request, game_id)
-    if credentials.token_of(request) and not (any(access) or credentials.is_operator(request)):
+    if token_of(request) and not (any(access) or is_operator(request)):
         raise credentials.lacks_token(request, "a token of this table")
     return Reader(game_id, after, size, access.player, sees_names)
 

@@ -26,7 +26,6 @@ from threecard.ledger.files import event_line, to_line
 from threecard.server import metrics
 from threecard.server.gate import client_address
 from threecard.server.problems import Refusal
-from threecard.store.log_reader import PAGE
 
 Read = TypeVar("Read")
 Updates = dict[Reader, Update | ThreecardError]
@@ -228,7 +227,7 @@ class EventStream(Stream):
 def _read_events(house: LiveHouse, game_id: int, after: int) -> tuple[bytes, int, bool]:
     lines = list(map(event_line, house.events_after(game_id, after)))
     text = b"".join(b"id: %d\ndata: %s\n" % (line.seq, to_line(line)) for line in lines)
-    return text, lines[-1].seq if lines else after, len(lines) == PAGE
+    return text, lines[-1].seq if lines else after, len(lines) == house.EVENTS_TO_A_PAGE
 
 
 class UpdateStream(Stream):

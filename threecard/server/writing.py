@@ -23,8 +23,9 @@ from threecard.house.tables.requests import Answer, MakeMove, OpenTable, Retry, 
 from threecard.results import Seat
 from threecard.server import bodies, club, credentials
 from threecard.server.bodies import Body, NewGame, NewTable, NoBody, RequestBody, read_body
-from threecard.server.credentials import OPERATOR, RATE_LIMITED, TABLE_HOST, GameId, is_operator
+from threecard.server.credentials import OPERATOR, RATE_LIMITED, TABLE_HOST, GameId
 from threecard.server.gate import client_address
+from threecard.server.guard import is_operator
 from threecard.server.openapi import described
 from threecard.server.problems import Refusal
 from threecard.server.worker import worker_of
@@ -38,7 +39,7 @@ _LONGER_AMONG_FRIENDS = 12  # Their table outlasts a dinner: by default it waits
 
 def _for_a_seat(route: str, kind: type[Body], command: type[PlayerCommand], summary: str) -> None:
     async def move(request: Request, game_id: GameId) -> Response:
-        player, body = await credentials.seat_of(request, game_id), await _body(request, kind)
+        player, body = await credentials.seat_of(request, game_id), await read_body(request, kind)
         write = MakeMove(game_id, command(player=player, **asdict(body)), clock.now())
         answer = await _commit(request, write, f"seat {player}", body)
         if "return=seq" in request.headers.get("prefer", ""):
@@ -51,7 +52,7 @@ def _for_a_seat(route: str, kind: type[Body], command: type[PlayerCommand], summ
 
 def _for_the_host(route: str, kind: type[Body], command: type[Command], summary: str) -> None:
     async def call(request: Request, game_id: GameId) -> Response:
-        fields = asdict(body := await _body(request, kind))
+        fields = asdict(body := await read_body(request, kind))
         if "rules" in fields:
             fields["rules"] = _rules(request, fields["rules"])
         write = MakeMove(game_id, command(**fields), clock.now())
@@ -85,7 +86,7 @@ def _by_operator(body: type, **more: Any) -> dict[str, Any]:
 @router.post("/games", **_by_operator(NewGame, status=201))
 async def new_game(request: Request) -> Response:
     """Play a game away from a table and store it."""
-    body = await _body(request, NewGame)
+    body = await read_body(request, NewGame)
     try:
         run = plan_games(**_settings(request, body))
         _check_cards(request, run.plan)
@@ -99,7 +100,7 @@ async def new_game(request: Request) -> Response:
 @router.post("/games/{id}/void", **_by_operator(bodies.VoidRequest, problems=(404,)))
 async def void(request: Request, game_id: GameId) -> Response:
     """Append a correction to a game that is over."""
-    body = await _body(request, bodies.VoidRequest)
+    body = await read_body(request, bodies.VoidRequest)
     write = MakeMove(game_id, commands.VoidGame(**asdict(body)), clock.now())
     return await _show(request, await _commit(request, write, "operator", body))
 
@@ -109,7 +110,7 @@ async def void(request: Request, game_id: GameId) -> Response:
 )
 async def open_table(request: Request) -> Response:
     """Open a table. The answer has its `host_token` and any `invitation`, which are shown once."""
-    body, server = await _body(request, NewTable), worker_of(request).settings
+    body, server = await read_body(request, NewTable), worker_of(request).settings
     if not body.reshuffle:
         raise BadInput("reshuffle: a table shuffles before every round.", "reshuffle")
     for field in ("timeout", "deal_timeout"):
@@ -139,7 +140,7 @@ async def rematch(request: Request, game_id: GameId) -> Response:
     access = await credentials.access_of(request, game_id)
     if not (access.player or access.is_host or is_operator(request)):
         raise credentials.lacks_token(request, "the token of this table's host or of a seat")
-    body = await _body(request, NoBody)
+    body = await read_body(request, NoBody)
     old = await asyncio.to_thread(worker_of(request).house.current, game_id)
     if not (isinstance(old, TableGame) and old.setup.table and old.status != "open"):
         raise Conflict("Only a table that is over can have a rematch.")
@@ -155,7 +156,7 @@ async def rematch(request: Request, game_id: GameId) -> Response:
 )
 async def take_seat(request: Request, game_id: GameId) -> Response:
     """Take the next seat at a table."""
-    body = await _body(request, bodies.SeatRequest)
+    body = await read_body(request, bodies.SeatRequest)
     claim, fields = await club.claim_seat(request, body.name, body.key), asdict(body)
     del fields["invitation"]
     sit = commands.Sit(**fields, owns_name=claim is not None)
@@ -167,10 +168,6 @@ async def take_seat(request: Request, game_id: GameId) -> Response:
     if claim:
         await club.keep_seat(request, response, claim, game_id, answer.player)
     return response
-
-
-async def _body(request: Request, kind: type[Body]) -> Body:
-    return await read_body(request, kind, worker_of(request).settings.max_body)
 
 
 def _settings(request: Request, body: NewGame | NewTable) -> dict[str, Any]:

@@ -30,13 +30,14 @@ from threecard.ledger.notes import Checkpoint
 from threecard.ledger.policy import Policy
 from threecard.ledger.records import MAX_NUMBER, EventRow
 from threecard.store import private
-from threecard.store.log_reader import LogReader
+from threecard.store.log_reader import PAGE, LogReader
 
 _MOST_LEAVES_TO_FOLLOW = 10_000
 _FIRST_APPEND = 2  # A table's has its settings and the house's commitment.
 
 
 class LiveHouse(House):
+    EVENTS_TO_A_PAGE = PAGE
     # Players cannot check a log that cannot be signed. So then no move is taken and no clock runs.
     is_stopped = False
 
