@@ -32,10 +32,10 @@ def folder():
     return Path(os.environ["THREECARD_PLAYERS"])
 
 
-def key_used(url, table=None, **how):
+def key_used(url, table=None, invitation=None, **how):
     with Client(url) as client:
         player = Player(client, "Ann", folder=folder(), **how)
-        player.sit(table or client.open_table().game)
+        player.sit(table or client.open_table().game, invitation=invitation)
         player.forget_seat()
         return client.game(player.game_id).seats[0].key
 
@@ -56,6 +56,12 @@ def test_a_changed_key_is_refused_until_it_is_accepted(serve, tmp_path):
     assert server.http.get("/api/games").json() == []
     accepted, later = (run(*command, *flags).json for flags in (["--key", new_key], []))
     assert before != accepted["seats"][0]["key"] == later["seats"][0]["key"]
+
+
+def test_the_scoreboard_cannot_name_the_key_at_an_invite_only_table(server, client):
+    first, second = (client.open_table(invite_only=True) for _ in "12")
+    unlisted = key_used(server.url, first.game, first.invitation)
+    assert key_used(server.url) != unlisted == key_used(server.url, second.game, second.invitation)
 
 
 def test_a_house_that_copies_an_origin_gets_another_key_to_relay(server, client):

@@ -81,6 +81,15 @@ def test_guessing_is_limited_without_shutting_out_the_room(club):
     assert who(ann) == ("member", "Ann")
 
 
+@pytest.mark.parametrize("route", ["GET /api/club", "POST /api/games/1/close"])
+@pytest.mark.parametrize("link", ["join", "auditor"])
+def test_a_link_gives_no_more_guesses_at_the_operators_token(club, link, route):
+    guesser, _ = club.device(club.links[link]), pot_table(club)
+    for guess in range(20):
+        guesser.request(*route.split(), headers=bearer(f"guess-{guess}"))
+    problem(guesser.request(*route.split(), headers=OPERATOR), 429)
+
+
 def test_a_removed_members_stream_ends(club):
     table, ann = pot_table(club), club.member("Ann")
     with ann.stream("GET", f"{table.path}/updates/stream") as stream:

@@ -96,11 +96,14 @@ def test_the_host_lets_in_the_device_whose_number_matches(club):
 
 def test_a_reissue_signs_the_lost_phone_out(any_club):
     club = any_club
-    lost = club.member("Ann")
+    lost, table = club.member("Ann"), pot_table(club)
+    token = bearer(sit(table, lost, "Ann").token)
+    answer(lost.get(f"{table.path}/seat", headers=token))
     made_on_it = link_of(lost, "member"), link_of(lost, "device")
     found = club.open(links_in(club.command("reissue", "ann").stdout)["device"])
     assert who(found) == ("member", "Ann")
     problem(lost.get("/api/games"), 401)
+    problem(club.member("Finder").get(f"{table.path}/seat", headers=token), 401)
     for link in made_on_it:
         problem(try_link(club, link), 401)
 
@@ -109,7 +112,7 @@ def test_a_removed_member_has_no_way_back_but_the_host(club):
     ann, bob = club.open(club.links["host"], name="Ann"), club.member("Bob")
     laptop, own = club.second_device(ann), link_of(ann, "member")
     new = links_in(club.command("remove", "Ann").stdout)
-    for device in (ann, laptop, *map(club.device, (own, club.links["join"], club.links["host"]))):
+    for device in (ann, laptop, *map(club.device, (own, *club.links.values()))):
         problem(device.get("/api/games"), 401)
     problem(try_link(club, new["join"], name="Ann"), 403)
     problem(try_link(club, new["join"], name="Ann", returning=True), 409)
@@ -120,10 +123,24 @@ def test_a_removed_member_has_no_way_back_but_the_host(club):
 
 
 def test_changing_the_hosts_link_dismisses_those_who_opened_it(club):
-    ann = club.open(club.links["host"], name="Ann")
-    club.command("change", "host")
-    assert who(ann) == ("member", "Ann")
-    problem(club.host.get("/api/members"), 401)
+    bob = club.member("Bob")
+    posing_as_bob = club.open(club.links["host"], name="Bob", returning=True)
+    new = links_in(club.command("change", "host").stdout)
+    for device in (bob, posing_as_bob, *map(club.device, club.links.values())):
+        problem(device.get("/api/club"), 401)
+    assert who(club.open(new["host"], name="Bob", returning=True)) == ("host", "Bob")
+
+
+def test_requests_that_race_for_a_new_name_leave_its_winner_seated(club):
+    table, guests = pot_table(club, players=4), [club.device(club.links["join"]) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda guest: try_seat(table, guest, "Ann"), guests))
+    assert [reply.status_code for reply in replies].count(201) == 1
+    assert [seat["state"] for seat in table.game()["seats"]] == ["waiting"]
+
+
+def test_a_member_cannot_take_the_name_of_the_houses_bot(club):
+    problem(try_link(club, club.links["join"], name="Bot 1"), 422)
 
 
 def test_commands_say_what_is_wrong(club):

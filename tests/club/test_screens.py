@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.club.clubs import link_of, play, pot_table, sit
 from tests.support.browsing import LAPTOP
+from tests.support.tables import eventually
 
 _DARK_MODULES = """(path, rows) => rows.map((row, y) =>
     row.map((_, x) => path.isPointInFill(new DOMPoint(x + 0.5, y + 0.5))))"""
@@ -117,3 +118,17 @@ def test_the_standings_for_tonight_and_for_other_dates(far_club, arrive):
     auditor = arrive(far_club.links["auditor"])
     expect(auditor.region("Standings").locator("tbody tr")).to_have_count(2)
     expect(auditor.button("Open a table for friends")).to_have_count(0)
+
+
+def test_a_member_goes_to_another_device_and_back(far_club, join):
+    phone, table = join(far_club.links["join"], "Ann"), pot_table(far_club)
+    phone.go(f"table/{table.id}").press("Take a seat")
+    eventually(lambda: table.game()["names"] == ["Ann"])
+    laptop = far_club.open(f"/{phone.code}")
+    sit(table, laptop, "Ann")
+    phone.press("Take your seat on this device")
+    eventually(lambda: len(table.game()["names"]) == 3)
+    sit(table, far_club.member("Bob"), "Bob")
+    phone.page.locator("button.deal:not([aria-disabled])").click()
+    states = ["removed", "removed", "committed", "waiting"]
+    eventually(lambda: [seat["state"] for seat in table.game()["seats"]] == states)

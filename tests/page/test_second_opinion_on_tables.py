@@ -18,7 +18,8 @@ from tests.support.second_opinion import (
     with_a_stray_move,
 )
 from tests.support.signed_forgeries import hash_of, seq_of, sign_again
-from threecard import House
+from threecard import House, verify
+from threecard.games import commands
 
 TABLES, FORGERIES = 8, 200  # Of each play, and of each way of forging.
 
@@ -216,3 +217,60 @@ def test_while_a_round_is_sealed_only_a_shown_hand_can_be_held_against_the_house
     shown, unshown = opinion.faults(receipts, log.key.verifier)
     assert "it signed that Bob held AS AS AS in round 1, but showed" in shown["detail"]
     assert unshown is None
+
+
+def signed_hands(table, key, hands):
+    deal = next(row.hash.hex() for row in table.rows if row.type == "RoundStarted")
+    return [
+        {"game": 1, "round": 1, "player": player, "cards": cards.split()}
+        | {"signature": key.sign(hand_message(ORIGIN, 1, 1, deal, player, cards.split())).hex()}
+        for player, cards in hands.items()
+    ]
+
+
+@pytest.mark.parametrize("rest", ["", "2 fold", "abandon"])
+def test_a_false_sideshow_shows_by_the_signed_hands_with_no_deck(opinion, rest):
+    table = MemoryTable("teen-patti", "Ann", "Bob", "Cy")
+    table.deal()
+    table.run("1 look, 2 look, 3 look, 1 sideshow, 3 accept")
+    if rest == "abandon":
+        table.ask(commands.Expire(), lose_seed=True)
+    elif rest:
+        table.run(rest)
+    log, [settled] = log_of(table), table.data_of("SideshowSettled")
+    loser, winner = settled["loser"], 4 - settled["loser"]
+    pair, jack_high = "7S 5H 5S", "7D 3D JS"
+    receipts = [
+        log.receipt(1, signed_hands(table, log.key.private, hands))
+        for hands in ({loser: pair, winner: jack_high}, {loser: jack_high, winner: pair})
+    ]
+    lie, truth = opinion.faults(receipts, log.key.verifier)
+    assert "lost a sideshow in round 1" in lie["detail"] and truth is None
+    lie, truth = (verify(receipt, key=log.key.verifier) for receipt in receipts)
+    assert [found.problem for found in lie.findings] == ["wrong-hand"] and truth.ok
+
+
+def test_a_seat_that_was_not_in_a_sealed_round_had_no_hand(opinion):
+    table = MemoryTable("teen-patti", "Ann", "Bob")
+    table.deal()
+    table.run("1 fold")
+    log = log_of(table)
+    receipt = log.receipt(1, signed_hands(table, log.key.private, {3: "AS AH AD"}))
+    assert "held AS AH AD" in opinion.faults([receipt], log.key.verifier)[0]["detail"]
+    assert not verify(receipt, key=log.key.verifier)
+
+
+def test_getting_ones_own_odd_chip_back_from_a_tie_is_no_win(opinion):
+    wild = {"categories": ["three of a kind", "pair", "high card"], "wild": [*"AKQJ", "10"]}
+    settings = {"boot": 1, "chips": 3, "pot_limit": 4, "rules": wild}
+    table = MemoryTable("teen-patti", "A", "B", "C", luck=67, **settings)
+    for _ in range(2):
+        table.deal()
+        table.run(f"{table.run('3 leave, 3 return')['waiting_for'][0]} fold")
+    table.run(f"{table.deal()['waiting_for'][0]} bet")
+    table.end()
+    # Seat 3 is all in on the boot, with the best hand. The others tie for the one chip beyond.
+    scored = table.data_of("RoundScored")[-1]
+    assert "Pot 2: 1 (" in scored["report"] and scored["winners"] == [3]
+    log = log_of(table)
+    assert opinion.faults([log.receipt(1)], log.key.verifier) == [None]

@@ -8,7 +8,8 @@ from tempfile import SpooledTemporaryFile
 from msgspec.structs import replace
 
 from threecard.audit.anchors import Anchors, Tree, check_anchors, check_receipt_anchors
-from threecard.audit.replay import Referee, Referees, check_hand, is_told_by
+from threecard.audit.replay import Referee, Referees
+from threecard.audit.told_hands import check_hand, check_sideshows, is_told_by
 from threecard.audit.verdict import (
     GAME_CHECKS,
     LEAF_CHECK,
@@ -264,11 +265,12 @@ class FileCheck:
 
     def _check_hands(self, game: Game) -> None:
         unproved, keys = len(self._hands), self._anchors.keys_of(self._origin)
-        for hand in self._hands:
-            if isinstance(game, TableGame) and any(is_told_by(key, game, hand) for key in keys):
-                self._report(*check_hand(game, hand))
-                unproved -= game.hand_of(hand.round, hand.player) is not None
-        if unproved:
+        if isinstance(game, TableGame):
+            signed = [h for h in self._hands if any(is_told_by(key, game, h) for key in keys)]
+            findings = [found for hand in signed for found in check_hand(game, hand)]
+            self._report(*(findings or check_sideshows(game, signed)))
+            unproved -= sum(game.hand_of(hand.round, hand.player) is not None for hand in signed)
+        if unproved and not self.verdict.findings:
             self.verdict.caveats.append(
                 f"{counted(unproved, 'hand line')} proved nothing: each needs a signature by the "
                 "given key, and its cards to have been disclosed."

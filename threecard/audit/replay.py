@@ -16,9 +16,6 @@ from threecard.errors import BadInput, Conflict
 from threecard.games.events import encode
 from threecard.games.game import BadSignature, FalseClaim, Game
 from threecard.games.projector import kind_of, later_format
-from threecard.games.table.game import TableGame
-from threecard.ledger.files import HandLine
-from threecard.ledger.notes import VerifierKey
 from threecard.ledger.records import (
     GENESIS,
     Entry,
@@ -29,7 +26,6 @@ from threecard.ledger.records import (
     entry_of,
     format_time,
 )
-from threecard.ledger.signatures import is_signed
 from threecard.ledger.texts import SaltedText
 from threecard.text import excerpt, listed, quoted
 
@@ -290,35 +286,6 @@ class Referees:
         self._file.write(
             _SLOT.pack(*state, game.format if game else 0, referee.version, referee.head)
         )
-
-
-def is_told_by(key: VerifierKey, game: TableGame, hand: HandLine) -> bool:
-    message = game.hand_to_sign(hand.round, hand.player, hand.cards)
-    is_of_game = message is not None and hand.game == game.game_id
-    return is_of_game and is_signed(message or b"", hand.signature, key.public.hex())
-
-
-def check_hand(game: TableGame, hand: HandLine) -> list[Finding]:
-    """For a hand that the house is known to have signed."""
-    dealt = game.hand_of(hand.round, hand.player)
-    if dealt is None or list(dealt) == hand.cards:
-        return []
-    message = (
-        f"the house signed that player {hand.player} held {_words(hand.cards)} in round "
-        f"{hand.round}, but it dealt that seat {_words(dealt)}."
-    )
-    from threecard.games.narration.results import SeatNames
-
-    name = SeatNames(game.view(from_round=-1).names)(hand.player)
-    plain = (
-        f"Round {hand.round}: the house signed that {name} held {_words(hand.cards)}, but it dealt "
-        f"{name} {_words(dealt)}."
-    )
-    return [replace(finding(Problem.WRONG_HAND, message, game.game_id), plain=plain)]
-
-
-def _words(cards: Sequence[str]) -> str:
-    return excerpt(" ".join(cards)) or "nothing"
 
 
 def _whole(value: object) -> int:

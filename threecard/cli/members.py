@@ -31,14 +31,12 @@ def say_link(title: str, link: str, with_code: bool = False) -> None:
             click.echo(f"  {click.style(line, fg='bright_white', bg='black')}")
 
 
-def say_club_links(club: "Club", kinds: Iterable[str], change: bool = False) -> None:
+def say_club_links(club: "Club", kinds: Iterable[str]) -> None:
     from threecard.house.club import link_to
 
     address = club.address()
     for kind in kinds:
-        say_link(
-            _TITLES[kind], link_to(address, kind, club.club_link(kind, change)), kind == "join"
-        )
+        say_link(_TITLES[kind], link_to(address, kind, club.club_link(kind)), kind == "join")
 
 
 @click.group(invoke_without_command=True)
@@ -90,13 +88,16 @@ def links() -> None:
 def change(link: str) -> None:
     """Replace the invitation or another link. Members stay.
 
-    After the host's link is changed, no one is a host until they open the new one.
+    Changing the host's changes all three, and signs every host out.
 
     \b
     Example:
       threecard members change invitation
     """
-    say_club_links(options.open_house().club, [_KINDS[link]], change=True)
+    club = options.open_house().club
+    club.address()  # Nothing is changed in a store that has no club.
+    club.club_link(_KINDS[link], change=True)
+    say_club_links(club, _TITLES if link == "host" else [_KINDS[link]])
 
 
 @members.command()
@@ -138,7 +139,7 @@ def remove(name: str) -> None:
     member = club.named(name)
     club.remove(member.member_id)
     click.echo(f"Removed {quoted(member.name)}, and replaced the links that they had seen.")
-    say_club_links(club, ("join", "host") if member.is_host else ("join",))
+    say_club_links(club, _TITLES if member.is_host else ["join"])
 
 
 @members.command()

@@ -13,11 +13,10 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from threecard.audit.replay import check_hand, is_told_by
-from threecard.cards.card import check_supply
+from threecard.audit.told_hands import check_hand, check_sideshows, could_be_dealt, is_told_by
 from threecard.cards.shuffles import commitment_to
 from threecard.client.journal import MoveAnswered, MoveSent
-from threecard.errors import BadInput, CheckFailed
+from threecard.errors import CheckFailed
 from threecard.games.game import Miss
 from threecard.games.table.game import TableGame
 from threecard.games.views import SeatView
@@ -315,10 +314,13 @@ class ToldHands:
             said = f"The server says that seat {owner} holds {excerpt(' '.join(cards))}"
             if not is_told_by(self._key, game, hand):
                 raise CheckFailed(f"{said}, but has not signed that, so it could later deny it.")
-            if not _could_be_dealt(game, cards):
+            if not could_be_dealt(game, cards):
                 self.add(hand)
                 raise CheckFailed(f"{said}, which is no hand of this game.")
             heard.append(hand)
+        if heard and (findings := check_sideshows(game, [*self._recent, *heard])):
+            self._recent += heard
+            raise CheckFailed(f"The server cheated in a sideshow. {findings[0].message}")
         return heard
 
     def check(self, game: TableGame) -> None:
@@ -337,11 +339,3 @@ def _is_borne_out(game: TableGame, hand: HandLine) -> bool:
     if findings := check_hand(game, hand):
         raise CheckFailed(f"The server told you the wrong cards. {findings[0].message}")
     return game.hand_of(hand.round, hand.player) is not None
-
-
-def _could_be_dealt(game: TableGame, cards: list[str]) -> bool:
-    try:
-        check_supply(cards, game.setup.decks, game.setup.jokers)
-    except BadInput:
-        return False
-    return len(cards) == game.setup.hand_size

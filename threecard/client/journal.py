@@ -160,9 +160,13 @@ class PlayerFolder:
             if self._house not in known_houses(self._path):
                 remember(self._house, self._path)
 
-    def key(self, has_played: Callable[[str], bool]) -> Ed25519PrivateKey:
-        """It is made on first use. No other house gets it, so none can relay its moves here."""
-        name, origin = _digest(self._name), _digest(self._house.key.name)
+    def key(self, is_unlisted: bool, has_played: Callable[[str], bool]) -> Ed25519PrivateKey:
+        """It is made on first use. No other house gets it, so none can relay its moves here.
+
+        Unlisted tables get another, or the scoreboard would put a name to their public events.
+        """
+        name = _digest(self._name + "\ninvited" * is_unlisted)
+        origin = _digest(self._house.key.name)
         path = self._path / f"{name}-{origin}-{_digest(str(self._house.key))}.pem"
         with _using(path), self._lock:
             if not path.exists():

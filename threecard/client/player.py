@@ -20,6 +20,7 @@ from threecard.client.journal import Joining, PlayerFolder
 from threecard.client.seat import PlayingSeat
 from threecard.errors import BadInput, CheckFailed, Conflict, NotFound, Unavailable
 from threecard.games.table.bots import Decide, Wager, sensible_bot, sensible_wager
+from threecard.games.table.game import TableGame
 from threecard.games.views import StoredGame
 from threecard.known_houses import KnownHouse
 from threecard.ledger.notes import Checkpoint, VerifierKey
@@ -55,7 +56,7 @@ class Player:
         self._is_key_given = bool(self._key or (self._policy and self._policy.logs))
         self._folder_path = None if folder is None else Path(folder)
         self._folder: PlayerFolder | None = None
-        self._own_key: Ed25519PrivateKey | None = None
+        self._own_keys: dict[bool, Ed25519PrivateKey] = {}
         self._seat: PlayingSeat | None = None
         self._witnessed: Checkpoint | None = None
         self._accusation: CheckFailed | None = None
@@ -185,11 +186,12 @@ class Player:
         is_needed = self._policy and self._policy.needs_witnesses
         return Anchors(key=self._key, policy=self._policy) if is_needed else None
 
-    def _signing_key(self) -> Ed25519PrivateKey:
-        if self._own_key is None:
-            kept = self._folder and self._folder.key(self._has_played_with)
-            self._own_key = kept or Ed25519PrivateKey.generate()
-        return self._own_key
+    def _signing_key(self, table: TableGame) -> Ed25519PrivateKey:
+        is_unlisted = bool(table.setup.invite_only) and not self._client.transport.has_link
+        if is_unlisted not in self._own_keys:
+            kept = self._folder and self._folder.key(is_unlisted, self._has_played_with)
+            self._own_keys[is_unlisted] = kept or Ed25519PrivateKey.generate()
+        return self._own_keys[is_unlisted]
 
     def _has_played_with(self, key: str) -> bool:
         games = islice(self._client.all_games(player=self.name), _GAMES_TO_FIND_A_KEY_IN)

@@ -59,7 +59,7 @@ class PlayingSeat:
         house_key: VerifierKey,
         game_id: int,
         name: str,
-        own_key: Callable[[], Ed25519PrivateKey],
+        own_key: Callable[[TableGame], Ed25519PrivateKey],
     ) -> None:
         self._client, self._house_key, self._name, self._own_key = client, house_key, name, own_key
         self.receipts = ReceiptKeeper(client, house_key, game_id)
@@ -77,12 +77,12 @@ class PlayingSeat:
         return self.receipts.game
 
     def take(self, folder: PlayerFolder | None, settings: str | None, is_bot: bool) -> None:
-        key, salt = self._own_key().public_key().public_bytes_raw(), os.urandom(SALT_BYTES)
+        game, salt = self.receipts.game, os.urandom(SALT_BYTES)
+        key = self._own_key(game).public_key().public_bytes_raw()
         sit = commands.Sit(name=self._name, bot=is_bot, key=key.hex(), salt=salt.hex())
         signed = self._signed(sit, self.receipts.rows[0].hash)
         fields = {name: signed[name] for name in ("bot", "key", "salt", "seen", "signature")}
         fields |= {"invitation": self.receipts.token} if self.receipts.token else {}
-        game = self.receipts.game
         self.joining = Joining(
             game.game_id, game.setup.play, settings, secrets.token_hex(16), fields
         )
@@ -362,8 +362,8 @@ class PlayingSeat:
 
     def _signed(self, command: commands.PlayerCommand, seen: bytes) -> dict[str, Any]:
         """A move's fields as they are sent."""
-        dated = replace(command, seen=seen.hex())
-        signature = self._own_key().sign(self.receipts.game.to_sign(dated))
+        dated, game = replace(command, seen=seen.hex()), self.receipts.game
+        signature = self._own_key(game).sign(game.to_sign(dated))
         fields = msgspec.structs.asdict(dated) | {"signature": signature.hex(), "player": None}
         return {name: value for name, value in fields.items() if value is not None}
 

@@ -9,6 +9,7 @@ The others are cookies: `browser`, `program`, and `waiting` until the host lets 
 """
 
 import hmac
+import re
 import secrets
 from base64 import b32encode
 from collections.abc import Callable, Iterator, Sequence
@@ -133,8 +134,9 @@ class Club:
         """The secret of one of the club's links. Changing the host's also dismisses every host."""
         key = self._link_key()
         with self._writing() as store:
-            for member in members.all_members(store) if change and kind == "host" else ():
-                members.change_member(store, member.member_id, is_host=0)
+            if change and kind == "host":
+                _dismiss(store, key, [each for each in members.all_members(store) if each.is_host])
+                change = False
             return _club_link(store, key, kind, change)
 
     def member_link(self, member_id: int, kind: str) -> str:
@@ -214,10 +216,10 @@ class Club:
         """Shut a member out, and give the new invitation, since they have seen the old one."""
         key = self._link_key()
         with self._writing() as store:
-            if _member(store, member_id).is_host:
-                _club_link(store, key, "host", change=True)
+            if (member := _member(store, member_id)).is_host:
+                _dismiss(store, key, [member])
             members.sign_out(store, member_id)
-            members.change_member(store, member_id, is_removed=1, is_host=0)
+            members.change_member(store, member_id, is_removed=1)
             return _club_link(store, key, "join", change=True)
 
     def claim_seat(
@@ -329,6 +331,15 @@ def _club_link(store: Transaction, key: bytes, kind: str, change: bool) -> str:
     return derived(salt)
 
 
+def _dismiss(store: Transaction, key: bytes, hosts: Sequence[MemberRow]) -> None:
+    """A host has seen every link, and may have signed in as a member who was not them."""
+    for host in hosts:
+        members.sign_out(store, host.member_id)
+        members.change_member(store, host.member_id, is_host=0)
+    for kind in ("join", "host", "auditor"):
+        _club_link(store, key, kind, change=True)
+
+
 def _member(store: Transaction, member_id: int) -> MemberRow:
     if member := members.find_member(store, member_id):
         return member
@@ -348,7 +359,7 @@ def _look_alike(everyone: Sequence[MemberRow], name: str) -> MemberRow | None:
 
 def _check_new_name(store: Transaction, name: str) -> str:
     name, everyone = clean_text(name, "name"), members.all_members(store)
-    if not shows_something(name) or is_unnamed(name):
+    if not shows_something(name) or is_unnamed(name) or re.fullmatch(r"Bot \d+", name):
         raise BadInput(f"{quoted(name)} cannot be a member's name. Choose another.", "name")
     if member := _look_alike(everyone, name):
         raise NotAllowed(f"The name {quoted(member.name)} belongs to a member.", "name")

@@ -91,7 +91,8 @@ def is_host(request: Request) -> bool:
 
 def is_operator(request: Request) -> bool:
     """A private house's host is its operator."""
-    return is_host(request) or _has_operators_token(request)
+    is_private = worker_of(request).settings.private
+    return is_host(request) if is_private else _has_operators_token(request)
 
 
 def _has_operators_token(request: Request) -> bool:
@@ -129,12 +130,18 @@ class Guard:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
+
+        async def counted(message: Message) -> None:
+            if message.get("status") in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+                self._count_try(request, token_of(request))
+            await send(message)
+
         try:
             scope["visitor"] = await self._admit(request)
         except Refusal as refusal:
-            await refusal_for(scope, refusal)(scope, receive, send)
+            await refusal_for(scope, refusal)(scope, receive, counted)
         else:
-            answer = self._while_admitted(request, receive, send) if is_a_read else send
+            answer = self._while_admitted(request, receive, counted) if is_a_read else counted
             await self._app(scope, receive, answer)
 
     async def _admit(self, request: Request) -> Visitor:
@@ -159,12 +166,19 @@ class Guard:
                 return Visitor(cookie=cookie)
             raise Refusal(429, "Too many wrong links came from this address. Wait a minute.", 60)
         visitor = Visitor(*passes, _has_operators_token(request))
-        wrong = [secret for secret, found in zip(secrets, passes, strict=True) if not found]
-        for secret in filter(None, wrong if visitor.role else [*wrong, token_of(request)]):
-            # A page that keeps sending its old cookie has made only one try.
-            if self._tries.hit(_ONCE, address, str(hash(secret))):
-                self._tries.hit(_WRONG_SECRETS, address)
+        for secret, found in zip(secrets, passes, strict=True):
+            if not found:
+                self._count_try(request, secret)
+        # A table's own tokens are judged by its routes, and counted if they are refused.
+        if not (visitor.is_operator or request.scope["path"].startswith("/api/games/")):
+            self._count_try(request, token_of(request))
         return visitor
+
+    def _count_try(self, request: Request, wrong: str) -> None:
+        """A page that keeps sending its old cookie has made only one try."""
+        address = client_address(request.scope)
+        if wrong and self._tries.hit(_ONCE, address, str(hash(wrong))):
+            self._tries.hit(_WRONG_SECRETS, address)
 
     def _while_admitted(self, request: Request, receive: Receive, send: Send) -> Send:
         """Keeps an answer out of caches, and ends a stream or a long poll whose pass has gone."""

@@ -42,7 +42,8 @@ class Worker:
         self._forget_at = time.monotonic() + 5
 
     async def access(self, game_id: int, secret: str) -> Access:
-        # What a secret opens never changes, so it may be remembered.
+        if self.settings.private:  # A club's host can sign a member's seats out.
+            return await asyncio.to_thread(self.house.access, game_id, secret)
         if access := self._access.get((game_id, secret)):
             return access
         if any(access := await asyncio.to_thread(self.house.access, game_id, secret)):

@@ -159,7 +159,7 @@ async def take_seat(request: Request, game_id: GameId) -> Response:
     body = await read_body(request, bodies.SeatRequest)
     claim, fields = await club.claim_seat(request, body.name, body.key), asdict(body)
     del fields["invitation"]
-    sit = commands.Sit(**fields, owns_name=claim is not None)
+    sit = commands.Sit(**fields, owns_name=bool(claim and claim.member))
     address = client_address(request.scope) if worker_of(request).settings.rate_limit else None
     move = MakeMove(game_id, sit, clock.now(), body.invitation, address)
     answer = await _commit(request, move, "anyone", body)

@@ -5,7 +5,7 @@ None of this is in the log, so it is the house's word.
 
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Text, bindparam, case, cast, delete, func, select, update
+from sqlalchemy import BigInteger, Text, bindparam, case, cast, delete, func, select, tuple_, update
 
 from threecard.games.read_models import UNDISCLOSED
 from threecard.store.schema import (
@@ -16,6 +16,7 @@ from threecard.store.schema import (
     club_seats,
     games,
     results,
+    seat_tokens,
 )
 from threecard.store.transaction import Transaction, named
 
@@ -72,6 +73,10 @@ def change_member(transaction: Transaction, member_id: int, **values: int) -> No
 
 
 def sign_out(transaction: Transaction, member_id: int) -> None:
+    """Their seats' tokens go too, or a lost phone could play on by the invitation."""
+    theirs = select(*club_seats.c["game_id", "player"]).where(club_seats.c.member_id == member_id)
+    seat = tuple_(*seat_tokens.c["game_id", "player"])
+    transaction.run(delete(seat_tokens).where(seat.in_(theirs)))
     for table in (club_passes, club_keys):
         transaction.run(delete(table).where(table.c.member_id == member_id))
 
@@ -80,8 +85,10 @@ def erase(transaction: Transaction, name: str) -> None:
     """Their seats stay, as no one's, or a table that they shared would turn into practice."""
     for member in all_members(transaction):
         if member.name == name:
-            for table in (club_passes, club_keys, club_members):
-                transaction.run(delete(table).where(table.c.member_id == member.member_id))
+            sign_out(transaction, member_id := member.member_id)
+            transaction.run(delete(club_members).where(club_members.c.member_id == member_id))
+            theirs = update(club_seats).where(club_seats.c.member_id == member_id)
+            transaction.run(theirs.values(member_id=0))
 
 
 def find_pass(transaction: Transaction, pass_id: str) -> PassRow | None:

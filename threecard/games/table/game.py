@@ -163,6 +163,13 @@ class TableGame(TableState):
             return None
         return later[0].hands.get(player, None if player in later[0].played.players else ())
 
+    def check_sideshows(self, round_number: int, hands: Hands) -> None:
+        """Raise FalseClaim if these hands belie a loser that the house named in that round."""
+        later = visibility.rounds_from(self, round_number)
+        played = later[0].played if later else self.round or self.abandoned_round
+        if played and played.number == round_number:
+            played.check_claims({seat: played.judge.strength(hands[seat]) for seat in hands})
+
     def lapses(self) -> Iterator[Lapse]:
         called_off = set(self.called_off)
         for number, seats in self.withheld.items():

@@ -178,10 +178,11 @@ class TeenPattiRound(ShowdownRound):
 
     def check_claims(self, strengths: Strengths) -> None:
         for asker, asked, loser, seq in self._sideshows:
-            if loser != (due := loser_of(asker, asked, strengths)):
+            are_known = asker in strengths and asked in strengths
+            if are_known and loser != (due := loser_of(asker, asked, strengths)):
                 raise FalseClaim(
                     f"the house said that player {loser} lost this sideshow, but by the cards "
-                    f"that it disclosed, player {due} did.",
+                    f"that it gave them, player {due} did.",
                     seq,
                 )
 

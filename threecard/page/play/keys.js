@@ -24,24 +24,36 @@ function newKey() {
   return { kty: "OKP", crv: "Ed25519", x: base64url(publicKeyOf(secret)), d: base64url(secret) };
 }
 
+const publicHex = ({ x }) => hex(fromBase64url(x));
+
 /** All the public keys, in hex. */
 export function ownKeys() {
-  return keyring.values("").map(({ x }) => hex(fromBase64url(x)));
+  return keyring.values("").map(publicHex);
 }
 
-/** The public key for a name, which is made if there is none. */
-export function publicKeyFor(name) {
-  const place = `${house.origin}/${name}`;
-  if (!keyring.get(place)) {
-    keyring.set(place, keyring.get(name) ?? newKey());
+/**
+ * The public key with which a name sits at this table, which is made if there is none. Invite-only
+ * tables get another, or the scoreboard would put a name to the keys in their public events. And a
+ * key sits at a table only once, so a member who comes back to their first device needs a spare.
+ */
+export function publicKeyFor(name, { settings, seats }) {
+  const usual = `${house.origin}/${name}`;
+  if (keyring.get(name) && !keyring.get(usual)) {
+    keyring.set(usual, keyring.get(name));
     keyring.remove(name);
   }
-  return hex(fromBase64url(keyring.get(place).x));
+  for (let place = settings.invite_only ? `${usual}
+invited` : usual; ; place += "
+spare") {
+    if (!keyring.get(place)) keyring.set(place, newKey());
+    const key = publicHex(keyring.get(place));
+    if (!seats.some((seat) => seat.key === key && seat.gone?.what === "moved")) return key;
+  }
 }
 
 /** `move` is {game, type, data}, as the log's format has it. */
-export function signMove(name, move) {
-  const stored = keyring.get(`${house.origin}/${name}`);
-  if (!stored) throw new Error(`This browser no longer has the key that signs for ${name}.`);
+export function signMove(key, move) {
+  const stored = keyring.values(`${house.origin}/`).find((each) => publicHex(each) === key);
+  if (!stored) throw new Error("This browser no longer has the key that signs for your seat.");
   return hex(sign(fromBase64url(stored.d), moveMessage(house.origin, move)));
 }

@@ -69,11 +69,11 @@ export class Moves {
 
   async #deliver(move) {
     const { id, events, memory } = this.#client;
-    const { name, token } = memory.seat;
+    const { request, token } = memory.seat;
     const data = { ...move.data, seen: events.at(-1).hash };
     // The server works these three out for itself, and the signature holds it to them.
     const { player, cost, amount, ...body } = data;
-    body.signature = signMove(name, { game: id, type: move.type, data });
+    body.signature = signMove(request.key, { game: id, type: move.type, data });
     this.#record(move, "sent");
     const key = commitmentTo(`${token}${canonical(body)}`);
     try {

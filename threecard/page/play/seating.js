@@ -39,9 +39,10 @@ export class Seating {
 
   /** With no name, the seat is the table's next guest. */
   wishForSeat(name) {
-    const { memory } = this.#client;
+    const { memory, state, own } = this.#client;
     this.#isInCharge = true;
-    if (!memory.seat) memory.set("seat", { name, key: newSecret() });
+    if (!memory.seat || state.seat(own)?.gone?.what === "moved")
+      memory.set("seat", { name, key: newSecret() });
   }
 
   async carryOn() {
@@ -84,12 +85,12 @@ export class Seating {
   }
 
   #request(wish) {
-    const { id, events, memory } = this.#client;
+    const { id, events, memory, state } = this.#client;
     const name = club.name ?? (wish.name || this.#guestsName());
-    const [key, seen] = [publicKeyFor(name), events[0].hash];
+    const [key, seen] = [publicKeyFor(name, state), events[0].hash];
     const salt = commitmentTo(wish.key).slice(0, 32);
     const data = { name: textHash(salt, name), bot: false, key, seen };
-    const signature = signMove(name, { game: id, type: "PlayerJoined", data });
+    const signature = signMove(key, { game: id, type: "PlayerJoined", data });
     const invitation = memory.get("invitation");
     return { name, key, salt, seen, signature, ...(invitation && { invitation }) };
   }

@@ -6,6 +6,7 @@
 import { counted } from "../lib/words.js";
 import { HANDS } from "../proof/faults.js";
 import { isObject } from "../proof/format.js";
+import { falseSideshow } from "../proof/plays.js";
 import { identityOf, ROUTES } from "./moves.js";
 
 // The moves that a deadline waits for.
@@ -205,7 +206,10 @@ export class Watchdog {
 
   #falseHand(state) {
     const [{ round, player, cards, later } = {}] = this.#falseHands;
-    if (!round) return null;
+    if (!round) {
+      const lie = falseSideshow(this.#account, this.#memory.values("hand/"));
+      return lie && `The house has cheated: ${lie}.`;
+    }
     return (
       `In round ${round} the house said that ${state.nameOf(player)} held ${cards.join(" ")}, but ` +
       `it later showed ${later.join(" ")}.`

@@ -68,6 +68,7 @@ class RoundAccount {
   /** {seq, player, word, cost}, in the report's words. In a pot game a step may be `blind`, may
    * leave its seat `allIn`, and in a show or a sideshow is `against` the other seat. */
   steps = [];
+  sideshows = []; // {pair, loser}, with the asker first.
   /** By seat, and the dealer's at 0: {cards, seqs}, and what `Ranking.judge` says of it. `seqs`
    * has the event that made each card public. A sealed round has only the shown hands. */
   hands = new Map();

@@ -206,6 +206,7 @@ class PotGame extends Showdown {
     const [pair, { loser }] = [[this.asker, this.inTurn], claim.data];
     insist(pair.includes(loser), `${who(loser)} took no part in the sideshow`);
     this.claims.push({ claim, about: pair, isTrue: (hands) => loser === loserOf(pair, hands) });
+    this.round.sideshows.push({ pair, loser });
     this.#lose(claim.seq, loser, pair);
     this.#endTurn();
   }
@@ -236,7 +237,7 @@ class PotGame extends Showdown {
     const pots = (isFormat2 ? this.#potsAsClosed() : this.#potsByOwners()).map(shared);
     const taken = (player) => total(pots.map(({ paid }) => paid.get(player) ?? 0));
     const beatsAnother = (player) =>
-      pots.some(({ owners, returned }) => !returned && owners.includes(player));
+      pots.some((pot) => pot.owners.includes(player) && pot.stakers.some((it) => it !== player));
     const { players } = this.round;
     return {
       winners: players.filter((player) => taken(player) && (isFormat2 || beatsAnother(player))),
@@ -275,7 +276,8 @@ class PotGame extends Showdown {
         const key = ascending(owners)
           .map((owner) => `${owner}`.padStart(4, "0"))
           .join("");
-        const pot = pots.get(key) ?? { chips: 0, rivals: [], owners, returned: true };
+        const pot = pots.get(key) ?? { chips: 0, rivals: [], owners, stakers: [], returned: true };
+        pot.stakers.push(staker);
         pot.chips += end - (ends[at - 1] ?? 0);
         pot.rivals = ascending(new Set([...pot.rivals, ...rivals]));
         pot.returned &&= owners.every((owner) => owner === staker);
@@ -285,6 +287,22 @@ class PotGame extends Showdown {
     const byOwners = [...pots.keys()].sort().map((key) => pots.get(key));
     return byOwners.sort((one, other) => other.rivals.length - one.rivals.length);
   }
+}
+
+/** The first sideshow whose loser is belied by these hands, each {round, player, cards}, in words. */
+export function falseSideshow(account, told) {
+  for (const number of new Set(told.map((hand) => hand.round))) {
+    const { ranking, sideshows = [] } = account.rounds[number - 1] ?? {};
+    const own = told.filter((it) => it.round === number);
+    for (const { pair, loser } of sideshows) {
+      const cards = pair.map((player) => own.find((it) => it.player === player)?.cards);
+      if (!cards.every((each) => each?.length === account.settings.hand_size)) continue;
+      const hands = new Map(pair.map((player, at) => [player, ranking.judge(cards[at])]));
+      const what = `${account.nameOf(loser)} lost a sideshow in round ${number}`;
+      if (loser !== loserOf(pair, hands)) return `it said that ${what}, against the cards it told`;
+    }
+  }
+  return null;
 }
 
 /** A tie goes against the one who paid. */

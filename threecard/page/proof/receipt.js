@@ -8,6 +8,7 @@ import { isSignedBy } from "./ed25519.js";
 import { Fault, FILE, HANDS, HOUSE_SIGNATURE, insist, insistOnShape } from "./faults.js";
 import { CHAIN, COSIGNATURES, PROOF, shown, TEXTS } from "./faults.js";
 import { isCards, isHex, isObject } from "./format.js";
+import { falseSideshow } from "./plays.js";
 import { exactly, within } from "./settings.js";
 import { bytesOf } from "./sha256.js";
 import { handMessage } from "./signatures.js";
@@ -186,14 +187,18 @@ export class Receipt {
   /** Anyone can write a hand line, so only one that the key signed can accuse the house. */
   async #checkHands(key) {
     const { account } = this.checks;
+    const signedHands = [];
     let compared = 0;
     for (const hand of key ? this.#hands : []) {
       const { round, player, cards, signature } = hand;
-      const { scoredAt, hands, startedAt } = account.rounds[round - 1] ?? {};
-      // Of a sealed round, only the hands that were shown are known.
-      if (!startedAt || !(scoredAt || hands.get(player)?.category)) continue;
+      const { scoredAt, result, hands, players, startedAt } = account.rounds[round - 1] ?? {};
+      if (!startedAt) continue;
       const message = handMessage(this.origin, { ...hand, deal: this.events[startedAt - 1].hash });
       if (!(await isSignedBy(key.bytes, bytesOf(signature), message))) continue;
+      signedHands.push(hand);
+      // Of a sealed round, only its seats and the hands that were shown are known.
+      const isNoSeat = result && !players.includes(player);
+      if (!(scoredAt || isNoSeat || hands.get(player)?.category)) continue;
       const [told, held] = [cards.join(" "), hands.get(player)?.cards.join(" ") ?? "nothing"];
       const signed = `it signed that ${account.nameOf(player)} held ${told} in round ${round}`;
       insist(
@@ -202,6 +207,8 @@ export class Receipt {
       );
       compared++;
     }
+    const lie = falseSideshow(account, signedHands);
+    insist(!lie, `the house lied: ${lie}`);
     const others = this.#hands.length - compared;
     const words = [
       compared && `The key signed ${counted(compared, "hand")}, and the deals agree.`,

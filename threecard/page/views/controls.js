@@ -124,7 +124,7 @@ export class Controls {
     if (!mayPlay || live.waiting?.step === "disclose") return [];
     const seat = live.seat(own);
     const hasRoom = live.present.length < live.settings.players;
-    if (!seat) return this.#seating(live);
+    if (!seat || seat.gone?.what === "moved") return this.#seating(live);
     if (seat.gone) {
       mark(this.#offers.back, "busy", autoplay.wishes("return"));
       return ["again", hasRoom && seat.gone.what !== "removed" && "back"];
