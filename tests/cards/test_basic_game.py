@@ -208,7 +208,8 @@ def test_the_public_names_are_these_and_all_exist():
         *("SeatView", "Situation", "Erasure", "FeedEntry", "PlayedHand", "stats", "project"),
         *("simulate", "BotResult", "sensible_bot"),
     }
-    assert all(getattr(threecard, name).__name__ == name for name in threecard.__all__)
+    renamed = {name for name in threecard.__all__ if getattr(threecard, name).__name__ != name}
+    assert renamed == {"Replay"} and threecard.Replay is threecard.Verdict
 
 
 def test_an_argument_of_the_wrong_kind_is_named():

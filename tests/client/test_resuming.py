@@ -57,7 +57,7 @@ def test_ctrl_c_at_a_table_that_was_found_keeps_the_seat_and_the_seed(server, jo
     table = Table(server.http, "Bob", rounds=1, rules="teen-patti", timeout=77)
     command = server.url, "--name", "Ann", "--rules", "teen-patti", "--timeout", 77
     ann = join(*command)
-    eventually(lambda: table.game()["waiting_for"] == [1] and table.game()["step"] == "commit")
+    eventually(lambda: [seat["state"] for seat in table.game()["seats"]][1:] == ["committed"])
     ann.send_signal(signal.SIGINT)
     assert ann.wait(60) == 130 and "Your seat is kept" in ann.printed()[1]
 

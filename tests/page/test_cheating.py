@@ -328,6 +328,7 @@ def test_a_house_that_goes_back_or_changes_its_key_is_not_played_at(serve, visit
 
     restarted(lambda: (shutil.rmtree(folder), folder.mkdir()))
     ann.go("").is_warned("it signs with another key")
+    ann.sees("Three cards, dealt fairly")
     ann.is_accessible()
     ann.press("Trust this house from now on")
     BettingTable(server.http)

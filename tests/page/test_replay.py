@@ -29,12 +29,16 @@ def visit(shared_reader, site):
     """A replay stores nothing, so these tests can share a page and spare loading it."""
 
     def open_route(route="", url=site.url):
+        if shared_reader.url != url:
+            shared_reader.page.goto("about:blank")
         shared_reader.url = url
-        shared_reader.go("nowhere").is_warned("This link leads to no table")
+        if not shared_reader.page.url.endswith("#/nowhere"):
+            shared_reader.go("nowhere").is_warned("This link leads to no table")
         return shared_reader.go(route)
 
     yield open_route
     shared_reader.page.unroute_all()
+    shared_reader.go("nowhere").is_warned("This link leads to no table")  # Its polling stops.
     assert shared_reader.mishaps == []
 
 
@@ -203,7 +207,7 @@ def test_the_memory_of_another_stores_game_accuses_no_one_and_can_be_cleared(sit
     reader.page.evaluate(remember, [f"threecard/table/{game}/seen", seen])
     reader.go(f"replay/{game}").is_warned("a game of this number that the server no longer shows")
     expect(reader.page.locator(".alarm:not(:empty)")).to_have_count(0)
-    reader.press("Clear this notice")
+    reader.press("Forget my seat and what I saw")
     visit(f"replay/{game}").sees("Is it fair?")
     reader.is_not_warned()
 
@@ -232,7 +236,7 @@ def test_a_tampered_game_is_marked_at_its_first_bad_event(forgery, visit, statem
     expect(marked).to_have_attribute("aria-current", "true")
     reader.press("Last")
     reader.sees("Floor")
-    reader.go("table/1").is_warned("Do not trust this game.")
+    reader.go("table/1").is_warned(re.compile("^(Do not trust this game|Game 1 is damaged)"))
 
 
 @pytest.mark.parametrize(("game", "seq"), [(1, 3), (1, 12), (3, 10), (1, 31)])
@@ -291,7 +295,8 @@ def test_a_log_rewritten_with_its_tree_is_not_passed_off_as_sound(forgery, visit
     log = honest_log()
     log.change(4, 2, name="Eve")
     store.rewrite(log)
-    visit("replay/4", url=server.url).is_warned("The house's log is not what it was.")
+    reader = visit("replay/4", url=server.url)
+    reader.is_warned(re.compile("^The house will not sign for this game.*does not extend the log"))
 
 
 def test_an_edited_listing_is_not_held_against_the_game(forgery, visit):

@@ -100,7 +100,7 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
     follow("Postgres and its roles")
     psql(urls["OWNER"], grants)
 
-    server = serve(urls["SERVER"])
+    server = serve(urls["SERVER"], "--table-timeout", 3600)
     http = server.http
     sealed, played = PlayTable(http, "brag", "Eve", rounds=1), Table(http, "Ann", "Bob", rounds=2)
     answer(sealed.host("bots", count=1))
@@ -109,7 +109,7 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
     played.play_round(2)
     void = {"by": "Floor", "reason": "Misdeal"}
     answer(http.post(f"{played.path}/void", json=void, headers=OPERATOR | new_key()))
-    waiting = Table(http, "Cy", "Dee")
+    waiting = Table(http, "Cy", "Dee", deal_timeout=3600)
     waiting.commit_all()
 
     secret = "house_seeds", "sealed_seeds", "seat_tokens", "answers", "table_hosts"

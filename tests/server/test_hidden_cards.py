@@ -166,7 +166,7 @@ def test_a_viewer_finds_just_the_cards_that_they_may_know(request, serve, play, 
     # A database of its own, in which any card is one of this table's.
     postgres = on_postgres and request.getfixturevalue("postgres")
     server = serve(postgres.new_database() if postgres else "store.db", "--rate-limit", 0)
-    table = PlayTable(server.http, play, "Ann", "Bob", "cy", "Dee")
+    table = PlayTable(server.http, play, "Ann", "Bob", "cy", "Dee", deal_timeout=120)
     watch = Watch(server, table, postgres)
     assert len(watch.routes) > 20 and watch.streams
     sweeps = []

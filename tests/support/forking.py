@@ -8,19 +8,25 @@ import os
 import signal
 import subprocess
 import sys
+from pkgutil import walk_packages
 
+import threecard
+
+_MODULES = [
+    each.name
+    for each in walk_packages(threecard.__path__, "threecard.")
+    if not each.name.endswith("__main__")
+]
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         "pytest",  # Each child runs the imports of `__main__`.
-        "threecard.cli.main",
-        "threecard.server.app",
-        "threecard.server.run",
-        "threecard.client.player",
+        *_MODULES,
         "alembic.command",
         "alembic.config",
         "sqlalchemy.dialects.sqlite",
         "sqlalchemy.dialects.postgresql",
+        *("dateparser", "jinja2", "rich.progress", "rich.table", "segno"),
         "psycopg",
         "uvloop",
         __name__,

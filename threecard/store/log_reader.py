@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BigInteger,
+    ColumnElement,
+    CompoundSelect,
     Select,
     TableClause,
     bindparam,
@@ -55,7 +57,14 @@ def _by_game(table: TableClause, *then: str) -> _Query:
     return select(table).where(game_id >= _START, game_id < _STOP).order_by(*order)
 
 
+def _outside(game_id: ColumnElement[Any]) -> CompoundSelect[Any]:
+    """A query for each way, since one with OR would read the whole table."""
+    ways = game_id < 1, game_id > MAX_NUMBER, game_id.is_(None)
+    return union_all(*(select(select(game_id).where(way).limit(10).subquery()) for way in ways))
+
+
 _BY_GAME = (events, leaves, texts, *LISTINGS)
+_STRAY_ROWS = {table.name: _outside(table.c.game_id) for table in _BY_GAME}
 _EVENTS_IN, _LEAVES_IN = _by_game(events, "seq"), _by_game(leaves, "seq")
 _TEXTS_IN = _by_game(texts, "seq", "field")
 _TEXTS_WANTED = texts.c.game_id >= _START, texts.c.game_id < _STOP
@@ -290,8 +299,5 @@ class LogReader:
 
     def stray_rows(self) -> Iterator[tuple[str, object]]:
         """(table, game number) for rows that lie outside every range of games."""
-        for table in _BY_GAME:
-            game_id = table.c.game_id
-            for outside in (game_id < 1, game_id > MAX_NUMBER, game_id.is_(None)):
-                for (value,) in self.transaction.run(select(game_id).where(outside).limit(10)):
-                    yield table.name, value
+        for table, statement in _STRAY_ROWS.items():
+            yield from ((table, value) for (value,) in self.transaction.run(statement))
