@@ -42,9 +42,7 @@ export function publicKeyFor(name, { settings, seats }) {
     keyring.set(usual, keyring.get(name));
     keyring.remove(name);
   }
-  for (let place = settings.invite_only ? `${usual}
-invited` : usual; ; place += "
-spare") {
+  for (let place = settings.invite_only ? `${usual}\ninvited` : usual; ; place += "\nspare") {
     if (!keyring.get(place)) keyring.set(place, newKey());
     const key = publicHex(keyring.get(place));
     if (!seats.some((seat) => seat.key === key && seat.gone?.what === "moved")) return key;
