@@ -1,3 +1,4 @@
+import gc
 from itertools import count
 
 import pytest
@@ -10,6 +11,10 @@ from threecard import House
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would go through thousands of tests and their modules.
 
 
 @pytest.fixture(scope="session", autouse=True)

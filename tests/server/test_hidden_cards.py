@@ -49,7 +49,7 @@ class Watch:
             "host": bearer(table.opened["host_token"]),
         }
         self.viewers |= {seat.number: bearer(seat.token) for seat in table.seats}
-        self.routes, self.streams, self.all_bytes = [], [], b""
+        self.routes, self.streams, self.all_bytes = [], [], bytearray()
         for path, methods in answer(server.http.get("/openapi.json"))["paths"].items():
             for method, operation in methods.items():
                 self._add_route(path, method, operation)
@@ -180,7 +180,7 @@ def test_a_viewer_finds_just_the_cards_that_they_may_know(request, serve, play, 
                 told, most_known = table.seen_by(table.seats[1]), known
         streamed = watch.drain(live + watch.open_streams(stack))
     assert watch.run_commands() == set()
-    hidden = watch.all_bytes
+    hidden = bytes(watch.all_bytes)
     if play == "teen-patti":
         answer(table.host("close"))
         table.run("1 reveal, 2 leave, 3 leave")
