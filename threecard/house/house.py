@@ -46,7 +46,7 @@ from threecard.text import excerpt
 
 if TYPE_CHECKING:
     from threecard.house.club import Club
-    from threecard.house.mirror import MirrorSource
+    from threecard.house.mirror.copying import MirrorSource
     from threecard.house.tables.open_tables import OpenTables
 
 
@@ -335,7 +335,7 @@ class House:
         progress: Progress = no_progress,
     ) -> Verdict:
         """Check what is new in a server's log and, if the verdict is `ok`, store it here."""
-        from threecard.house.mirror import mirror
+        from threecard.house.mirror.copying import mirror
 
         anchors = read_anchors(None, key, policy)
         return mirror(self._database, self._open_tables, client, anchors, evidence, progress)

@@ -1,56 +1,41 @@
 """One pass of a mirror: what a server's log has gained is checked, and only then stored."""
 
-import filecmp
 import os
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryFile, mkdtemp
-from typing import IO, Protocol
+from tempfile import TemporaryFile
+from typing import Protocol
 
 from threecard.audit.anchors import Anchors, Held, check_signatures
-from threecard.audit.replay import Referee, Referees
 from threecard.audit.verdict import (
     GAME_CHECKS,
     LEAF_CHECK,
-    Finding,
     Problem,
     Verdict,
     finding,
-    missing_games,
 )
-from threecard.audit.verify import FilePath, check_file
+from threecard.audit.verify import FilePath
 from threecard.errors import BadInput, Conflict, NotFound, ThreecardError, Unavailable
-from threecard.games import projector
 from threecard.games.game import Game
+from threecard.house.mirror.evidence import EvidenceFolder
+from threecard.house.mirror.intake import Intake, as_stored
 from threecard.house.signing.memory import log_tree
 from threecard.house.tables.open_tables import OpenTables, Table
-from threecard.house.transfer import Spool, remember_adopted, write_appends
-from threecard.ledger.evidence import evidence_file
+from threecard.house.transfer import remember_adopted
 from threecard.ledger.feed import FeedEntry
 from threecard.ledger.files import (
-    ProofLine,
-    event_row,
-    header_line,
     is_origin,
-    lines_of,
-    opened_log,
-    to_line,
 )
-from threecard.ledger.merkle import Edge, StoredTree, check_consistency, leaf_hash, prove_last_of
-from threecard.ledger.notes import Checkpoint, Proof
+from threecard.ledger.merkle import Edge, StoredTree, check_consistency
+from threecard.ledger.notes import Checkpoint
 from threecard.ledger.policy import await_quorum
-from threecard.ledger.records import EventRow, LeafRow
 from threecard.results import Progress
-from threecard.saving import saved
-from threecard.store.changes import Changes
 from threecard.store.database import Database
 from threecard.store.leaf_order import StoredAppend, all_appends
 from threecard.store.log_reader import LogReader, Marks
 from threecard.store.signers import Mirrored, keep_mirrored, last_mirrored
-from threecard.store.writer import Writer
 from threecard.text import counted, excerpt, printable
 
 # A server must prove this often that it is leading to its checkpoint, or it could go on for ever.
@@ -232,14 +217,14 @@ class _Pass:
         return not self._verdict.findings
 
     def _show_fork(
-        self, folder: "_EvidenceFolder", old: Checkpoint, new: Checkpoint, proof: list[bytes]
+        self, folder: EvidenceFolder, old: Checkpoint, new: Checkpoint, proof: list[bytes]
     ) -> _Exhibits:
         """A receipt from the larger tree, for the leaf at which the smaller one ends."""
         if old.size < new.size:
             with suppress(ThreecardError):
                 for entry in islice(self._source.feed(old.size - 1, cached=False), 1):
-                    theirs = map(_as_stored, self._source.feed(cached=False))
-                    if receipt := folder.save_receipt(theirs, _as_stored(entry)[1], new, proof):
+                    theirs = map(as_stored, self._source.feed(cached=False))
+                    if receipt := folder.save_receipt(theirs, as_stored(entry)[1], new, proof):
                         return receipt, folder.kept
         elif new.size:
             with self._database.reading() as log:
@@ -269,7 +254,7 @@ class _Pass:
         target = shown.checkpoint
         with TemporaryFile() as spool, TemporaryFile() as referees:
             last_game, files = self._marks.last_game, (spool, referees)
-            intake = _Intake(self._resume, target.origin, last_game, self._edge(), files)
+            intake = Intake(self._resume, target.origin, last_game, self._edge(), files)
             self._fetch_appends(intake, target, cached)
             problems = {each.problem for each in intake.verdict.findings}
             if cached and not problems.isdisjoint(_MAYBE_STALE):
@@ -302,7 +287,7 @@ class _Pass:
         with self._database.reading() as log:
             return Edge.read(self._marks.size, log.read_tier)
 
-    def _fetch_appends(self, intake: "_Intake", target: Checkpoint, cached: bool) -> None:
+    def _fetch_appends(self, intake: Intake, target: Checkpoint, cached: bool) -> None:
         start, source = self._marks.size, self._source
         entries = source.feed(start, previous=self._previous, cached=cached)
         fault = "they have another root"
@@ -331,7 +316,7 @@ class _Pass:
             )
             intake.verdict.report([finding(Problem.TREE_MISMATCH, message)])
 
-    def _store(self, shown: Mirrored, intake: "_Intake | None") -> None:
+    def _store(self, shown: Mirrored, intake: Intake | None) -> None:
         tables = intake.finish() if intake else []
         with self._database.writing() as writer:
             log = writer.reader()
@@ -340,8 +325,7 @@ class _Pass:
             if not self._kept:
                 writer.adopt_origin(shown.checkpoint.origin)
             if intake:
-                intake.spool.store(writer, intake.tree.size, self._progress)
-                _project_voids(writer, intake.voided)
+                intake.store(writer, self._progress)
             keep_mirrored(writer.transaction, shown)
         self._describe(shown.checkpoint)
         if not self._kept:
@@ -349,9 +333,7 @@ class _Pass:
         # So that the next pass need not read them again.
         self._open_tables.keep(Table(game, self._marks.erasures) for game in tables)
 
-    def _show_fault(
-        self, folder: "_EvidenceFolder", intake: "_Intake", target: Checkpoint
-    ) -> _Exhibits:
+    def _show_fault(self, folder: EvidenceFolder, intake: Intake, target: Checkpoint) -> _Exhibits:
         """One game's receipt if that shows it, and else the whole log as the server gave it."""
         if last := intake.faulty:
             with suppress(ThreecardError):
@@ -367,190 +349,11 @@ class _Pass:
             with self._database.reading() as log:
                 yield from islice(all_appends(log.transaction), self._marks.size)
 
-    def _save(self, shown: Mirrored, fill: Callable[["_EvidenceFolder"], _Exhibits]) -> None:
+    def _save(self, shown: Mirrored, fill: Callable[[EvidenceFolder], _Exhibits]) -> None:
         """The findings stand even if their evidence cannot be saved."""
         try:
-            folder = _EvidenceFolder(self._evidence, shown, self._kept and self._kept.checkpoint)
+            folder = EvidenceFolder(self._evidence, shown, self._kept and self._kept.checkpoint)
             advice = folder.close(self._verdict.findings[0], self._source.url, *fill(folder))
         except (OSError, ThreecardError) as error:
             advice = f"The evidence could not be saved: {excerpt(error, 300)}"
         self._verdict.caveats.append(advice)
-
-
-def _project_voids(writer: Writer, voided: list[tuple[int, int]]) -> None:
-    """A game that was over had left memory by the time that it was voided, so it is read again."""
-    for game_id, version in voided:
-        log, changes = writer.reader(), Changes()
-        events = log.events_of(game_id)
-        before = projector.load(events[:version], texts=log.texts_of(game_id))
-        projector.catch_up(after := before.copy(), events[version:])
-        changes.project(after, before)
-        writer.store(changes)
-
-
-class _Intake:
-    """Checks new appends and sets them aside. After a fault, they are set aside unchecked."""
-
-    def __init__(
-        self,
-        resume: Callable[[int], Game],
-        origin: str,
-        last_game: int,
-        tree: Edge,
-        files: Sequence[IO[bytes]],
-    ) -> None:
-        self.tree, self.spool = tree, Spool(files[0])
-        self.verdict = Verdict()
-        self.faulty: LeafRow | None = None
-        self._resume, self._origin = resume, origin
-        self._last_game = last_game
-        self._referees = Referees(files[1], origin)
-        self._stored: dict[
-            int, Game
-        ] = {}  # The copy's open tables that have gone on, as they were.
-        self.voided: list[tuple[int, int]] = []  # Each game, and its length before the void.
-
-    def take(self, entry: FeedEntry) -> None:
-        rows, leaf = _as_stored(entry)
-        if not self.faulty and (findings := self._check(rows, leaf)):
-            self.verdict.report(findings)
-            self.faulty = leaf
-        self.tree.extend([leaf_hash(*leaf[1:])])
-        self.verdict.events += len(rows)
-        self.spool.add(rows, (), leaf)
-
-    def _check(self, rows: list[EventRow], leaf: LeafRow) -> list[Finding]:
-        game_id = leaf.game_id
-        if game_id > self._last_game + 1:
-            return [missing_games(self._last_game + 1, game_id - 1)]
-        if not rows:
-            message = f"leaf {leaf.leaf} has no events."
-            return [finding(Problem.LEAF_MISMATCH, message, game_id, leaf.seq)]
-        if game_id > self._last_game:
-            referee, self._last_game = Referee(game_id, self._origin), game_id
-            self.verdict.games += 1
-        elif not (referee := self._referees.take(game_id)).version:
-            # Its events so far were checked when they came.
-            stored = self._resume(game_id)
-            referee.game, referee.version, referee.head = stored.copy(), stored.version, stored.head
-            if stored.status == "open":
-                self._stored[game_id] = stored
-        if was_over := referee.is_over:
-            self.voided.append((game_id, referee.version))
-        if findings := referee.check(rows, [leaf]):
-            return findings
-        assert referee.game
-        if referee.is_over and not was_over:
-            self._project(referee.game)
-        self._referees.put(referee)
-        return []
-
-    def _project(self, game: Game) -> None:
-        self.spool.changes.project(game, self._stored.pop(game.game_id, None))
-
-    def finish(self) -> list[Game]:
-        """The tables that are still open, now that no more is to come."""
-        tables = [referee.game for referee in self._referees.open.values() if referee.game]
-        for game in tables:
-            self._project(game)
-        return tables
-
-
-def _as_stored(entry: FeedEntry) -> StoredAppend:
-    leaf = LeafRow(entry.leaf, entry.game, entry.seq, bytes.fromhex(entry.hash))
-    return list(map(event_row, entry.events)), leaf
-
-
-class _EvidenceFolder:
-    """A folder, named after the server's checkpoint, and the command that confirms it.
-
-    No file in it is replaced, or a server that was caught could spoil the proof on the next pass.
-    """
-
-    def __init__(self, parent: FilePath, shown: Mirrored, kept: Checkpoint | None) -> None:
-        checkpoint, self._key = shown
-        self._folder = _folder(parent, f"evidence-{checkpoint.size}-{checkpoint.root.hex()[:8]}")
-        self.shown = self._save("server.checkpoint", checkpoint.note.encode())
-        self.kept = self._save("earlier.checkpoint", kept.note.encode()) if kept else None
-
-    def _save(self, name: str, content: bytes) -> Path:
-        with saved(path := self._unused(name)) as file:
-            file.write(content)
-        return self._only_copy(name, path)
-
-    def _paths(self, name: str) -> Iterator[Path]:
-        yield self._folder / name
-        yield from (self._folder / name.replace(".", f"-{number}.", 1) for number in count(2))
-
-    def _unused(self, name: str) -> Path:
-        return next(path for path in self._paths(name) if not os.path.lexists(path))
-
-    def _only_copy(self, name: str, path: Path) -> Path:
-        """So that a pass which finds the same again adds nothing."""
-        first = next(each for each in self._paths(name) if filecmp.cmp(each, path, shallow=False))
-        if first != path:
-            path.unlink()
-        return first
-
-    def save_receipt(
-        self,
-        appends: Iterable[StoredAppend],
-        last: LeafRow,
-        checkpoint: Checkpoint,
-        consistency: Sequence[bytes],
-        must_fail: bool = False,
-    ) -> Path | None:
-        """For the leaf `last`, unless that would show nothing.
-
-        The consistency proof leads from the tree that ends there to the checkpoint.
-        """
-        with saved(path := self._unused("receipt.jsonl")) as file:
-
-            def hashes() -> Iterator[bytes]:
-                for rows, leaf in islice(appends, last.leaf + 1):
-                    if leaf.game_id == last.game_id:
-                        file.write(lines_of(leaf.game_id, rows))
-                    yield leaf_hash(*leaf[1:])
-
-            file.write(header_line(checkpoint.origin))
-            proof = prove_last_of(leaves := hashes(), last.leaf + 1, checkpoint.size, consistency)
-            next(leaves, None)  # That writes the leaf's own events.
-            file.write(to_line(ProofLine(str(Proof(last.leaf, proof, checkpoint)))))
-        problems = _problems_in(path)
-        if Problem.BAD_PROOF in problems or (must_fail and not problems):
-            path.unlink()
-            return None
-        return self._only_copy("receipt.jsonl", path)
-
-    def save_export(self, appends: Iterable[StoredAppend], origin: str) -> Path:
-        with saved(path := self._unused("log.jsonl")) as file:
-            file.write(header_line(origin))
-            file.write(write_appends(file, appends)[1])
-        return self._only_copy("log.jsonl", path)
-
-    def close(self, found: Finding, url: str, log: Path | None, checkpoint: Path | None) -> str:
-        """Write the file that ties the others together, and say how to check it."""
-        name, held = log.name if log else None, [checkpoint.name] if checkpoint else []
-        content = evidence_file(
-            found.message, key=self._key, game=found.game, log=name, checkpoints=held
-        )
-        path = str(self._save("mirror.evidence.json", content))
-        subject = [path] if log else [url, "--checkpoint", path]
-        command = shlex.join(["threecard", "verify", *subject, "--key", str(self._key)])
-        return printable(
-            f"The evidence is in {self._folder}. Anyone can confirm it with: {command}"
-        )
-
-
-def _folder(parent: FilePath, name: str) -> Path:
-    """The server may never show this again, so anywhere is better than nowhere."""
-    try:
-        (folder := Path(parent, name)).mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return Path(mkdtemp(prefix=f"{name}-"))
-    return folder
-
-
-def _problems_in(receipt: Path) -> set[Problem]:
-    with opened_log(receipt) as file:
-        return {Problem(each.problem) for each in check_file(file, Anchors()).verdict.findings}

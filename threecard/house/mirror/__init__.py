@@ -1,0 +1,1 @@
+"""Keeping a checked copy of another house's log."""
