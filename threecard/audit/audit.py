@@ -92,7 +92,7 @@ class RangeCheck:
     def replay(
         self, snapshot: Snapshot, games: range
     ) -> Iterator[tuple[Referee, list[EventRow], Sequence[SaltedText]]]:
-        """Checks 1 to 4 on each game, which is then yielded, and at last check 6 on them all."""
+        """Check each game's numbering, hashes, play and leaves, and then all their read models."""
         verdict, due = self.verdict, games.start
         leaves: dict[int, list[LeafRow]] = {}
         for leaf in snapshot.leaves_in(games):
@@ -119,7 +119,7 @@ class RangeCheck:
                 verdict.report(findings)
             else:
                 listing = sound[game_id] = game.listing()
-                self.go_on_to(its_leaves[0])
+                self.check_leaf_order(its_leaves[0])
                 self._count(game, listing, rows, its_leaves, its_texts)
             yield referee, rows, its_texts
         if due < games.stop:
@@ -130,7 +130,7 @@ class RangeCheck:
             verdict.report(_compare(_READ_MODELS[place], stored, expected, sound))
         verdict.findings.sort(key=lambda each: each.game or 0)
 
-    def go_on_to(self, first: LeafRow) -> None:
+    def check_leaf_order(self, first: LeafRow) -> None:
         """Games take their first leaves in the order of their numbers."""
         if (last := self.last) is None:
             self.first = first

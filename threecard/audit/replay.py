@@ -84,7 +84,7 @@ class Referee:
         self.version += len(rows)
         if fault:
             self.following_play = False
-            findings.append(self._told(fault, None if was_over else self.game, texts))
+            findings.append(self._explained(fault, None if was_over else self.game, texts))
             findings.sort(key=lambda each: each.seq or 0)
         elif texts and self.following_play and self.game:
             findings += self._check_texts(self.game, version, texts)
@@ -102,9 +102,9 @@ class Referee:
         seqs = [each.seq for each in leaves[appends:]]
         seqs += (each.seq for each in texts if each.field == "reason")
         is_sound = self.chain_intact and self.following_play
-        return is_sound and any(_whole(seq) > self.version for seq in seqs)
+        return is_sound and any(_seq_or_zero(seq) > self.version for seq in seqs)
 
-    def _told(self, fault: _Fault, game: Game | None, texts: Sequence[SaltedText]) -> Finding:
+    def _explained(self, fault: _Fault, game: Game | None, texts: Sequence[SaltedText]) -> Finding:
         """The finding, with its cause in the players' names, rounds and chips."""
         plain = None
         if game and fault.stored is not None:
@@ -209,7 +209,7 @@ class Referee:
                 sound[place] = each
                 continue
             message = f"the {excerpt(each.field, 20)} kept beside it, {quoted(each.text)}, {fault}."
-            yield self._finding(Problem.WRONG_TEXT, _whole(each.seq) or None, message)
+            yield self._finding(Problem.WRONG_TEXT, _seq_or_zero(each.seq) or None, message)
         game.attach(sound.values())
 
     def _check_leaves(
@@ -227,13 +227,13 @@ class Referee:
             if (
                 self.following_play
                 and number < len(ends)
-                and ends[number] < _whole(seq) <= self.version
+                and ends[number] < _seq_or_zero(seq) <= self.version
             ):
                 return [self._leaf_missing(ends[number])]
             known = type(seq) is int and last_seq < seq <= self.version
             if not known or (self.following_play and seq not in ends[number : number + 1]):
                 message = f"leaf {excerpt(index)} names event {excerpt(seq)}, which ends no append."
-                return [self._finding(Problem.LEAF_MISMATCH, _whole(seq) or None, message)]
+                return [self._finding(Problem.LEAF_MISMATCH, _seq_or_zero(seq) or None, message)]
             if digest != (due := rows[seq - version - 1].hash):
                 message = f"leaf {excerpt(index)} holds {excerpt(digest)}, expected {due.hex()}."
                 return [self._finding(Problem.LEAF_MISMATCH, seq, message)]
@@ -250,7 +250,7 @@ class Referee:
 
 
 class Referees:
-    """A void may come at any time, so all but those of open tables wait in a file."""
+    """One for each game. Those of finished games are kept on disk, since a void may follow."""
 
     def __init__(self, file: IO[bytes], origin: str) -> None:
         self._file, self._origin = file, origin
@@ -288,7 +288,7 @@ class Referees:
         )
 
 
-def _whole(value: object) -> int:
+def _seq_or_zero(value: object) -> int:
     return value if type(value) is int and 0 < value < 2**31 else 0
 
 

@@ -144,7 +144,7 @@ class TablePlan:
         }
         extra: dict[str, Any] = {key: usual.get(key) for key in optional_settings(play, is_table)}
         for key in ("timeout", "wait", *usual):
-            # To say no to what this game never has is no mistake.
+            # False is ignored for a setting that does not apply to this game.
             given = getattr(settings, key, None)
             if given is not None and (key in extra or given is not False):
                 extra[key] = given

@@ -36,7 +36,7 @@ from threecard.store.log_reader import LogReader
 from threecard.text import counted, excerpt
 
 _EVENTS_PER_RANGE = 10_000
-_EVENTS_PER_MOVE = 10  # A move at a table, with its signature, takes as long as so many events.
+_EVENTS_PER_MOVE = 10  # Checking a signed move costs as much as about ten other events.
 _EVENTS_WORTH_WORKERS = 100_000  # Below this, starting them costs more than they save.
 
 
@@ -108,7 +108,7 @@ def _check_rows(
             whole = RangeCheck(size, origin)
             for games, part in zip(ranges, parts, strict=True):
                 if part.first:
-                    whole.go_on_to(part.first)
+                    whole.check_leaf_order(part.first)
                     whole.last = part.last
                 verdict.absorb(part.verdict)
                 part.scores.add_to(scores)

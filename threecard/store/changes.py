@@ -46,7 +46,7 @@ class Changes:
             rows = plain_chain(before.game_id, before.version, before.head, entries, repeat(at))
         game.stamp(rows)
         self.add_events(rows, texts)
-        self.project(game, before)
+        self.mark_changed(game, before)
         return rows
 
     def add_events(self, rows: Sequence[Row], texts: Sequence[SaltedText] = ()) -> None:
@@ -55,14 +55,14 @@ class Changes:
         if texts:
             self.texts += [(rows[0][0], *text) for text in texts]
 
-    def project(self, game: Game, before: Game | None = None) -> None:
+    def mark_changed(self, game: Game, before: Game | None = None) -> None:
         """Have the read models show this game. However often it moves, it is listed once."""
         if earlier := self._games.get(game.game_id):
             before = earlier[1]
         self._games[game.game_id] = game, before
 
     def list_games(self) -> None:
-        """Turn the projected games into rows."""
+        """Turn the changed games into rows of the read models."""
         for game, before in self._games.values():
             self.relist(game.listing(), before.listing() if before else None)
         self._games = {}

@@ -22,7 +22,7 @@ from threecard.store.transaction import Transaction
 _GAMES_AT_ONCE = 2000
 _LISTINGS = (*schema.LISTINGS, *schema.CHANGED_LISTINGS)
 
-# Postgres plans these for every commit, and would plan max() twice over.
+# Postgres plans these at every commit, and ORDER BY with LIMIT is cheaper to plan than max().
 _LAST_LEAF, _LAST_GAME = (
     select(number).order_by(number.desc()).limit(literal_column("1")).scalar_subquery()
     for number in (leaves.c.leaf, events.c.game_id)

@@ -82,7 +82,7 @@ class Intake:
         return []
 
     def _project(self, game: Game) -> None:
-        self.spool.changes.project(game, self._stored.pop(game.game_id, None))
+        self.spool.changes.mark_changed(game, self._stored.pop(game.game_id, None))
 
     def finish(self) -> list[Game]:
         """The tables that are still open, now that no more is to come."""
@@ -99,7 +99,7 @@ class Intake:
             events = log.events_of(game_id)
             before = projector.load(events[:version], texts=log.texts_of(game_id))
             projector.catch_up(after := before.copy(), events[version:])
-            changes.project(after, before)
+            changes.mark_changed(after, before)
             writer.store(changes)
 
 

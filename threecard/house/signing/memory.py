@@ -73,7 +73,7 @@ class Memory:
         return recall(last_signed_path(self._key_file, origin))
 
     def _signed_by_last_release(self, origin: str) -> Head | None:
-        """That release did not pad its records or note a log's place, so this binds any place."""
+        """That release did not pad its records or note a log's place, so it holds for every copy."""
         path = last_signed_path(self._key_file, origin)
         is_unpadded = os.path.isfile(path) and os.path.getsize(path) < _SECTOR
         return Head.of(last) if is_unpadded and (last := recall(path)) else None
@@ -107,7 +107,7 @@ class Memory:
             given = [Held(signed, "the last checkpoint signed here")]
         return replace(anchors, given=given, remembered=head)
 
-    def hold(self, log: LogReader, head: Head | None) -> StoredTree:
+    def check_and_remember(self, log: LogReader, head: Head | None) -> StoredTree:
         """Remember the log, if it extends the head that was read before it. Else CheckFailed."""
         origin, tree = log.origin(), log_tree(log)
         due = head or self._signed_by_last_release(origin)
@@ -124,7 +124,7 @@ class Memory:
     def catch_up(self) -> None:
         head = self.head()
         with self._database.reading() as log:
-            self.hold(log, head)
+            self.check_and_remember(log, head)
 
     def before_append(self, log: LogReader, size: int) -> Edge:
         """The edge to append to. The caller holds the store's write lock."""
@@ -133,7 +133,7 @@ class Memory:
             self._is_in_burst = True
             return edge
         head = self.head()
-        edge, self._origin = self.hold(log, head).edge(), log.origin()
+        edge, self._origin = self.check_and_remember(log, head).edge(), log.origin()
         if head and head.origin != self._origin:
             # Now, or a crash just after the commit would leave another log's head in this place.
             with suppress(OSError):

@@ -48,6 +48,7 @@ class Signer:
 
     def __init__(self, database: Database, key_file: str | os.PathLike[str] | None) -> None:
         self._database, self._key_file = database, key_path(key_file)
+        # As the store's keeper, it is asked before each append and told after each commit.
         self.memory = database.keeper = Memory(database, self._key_file)
         self.label = printable(str(self._key_file))
         self._private: Ed25519PrivateKey | None = None
@@ -87,7 +88,7 @@ class Signer:
             with self._locked():
                 head = self.memory.head()
                 log = stack.enter_context(self._database.reading())
-                tree = self.memory.hold(log, head)
+                tree = self.memory.check_and_remember(log, head)
                 checkpoint = self._last = self._sign(log.origin(), tree)
             yield checkpoint, log, tree
 
