@@ -73,7 +73,7 @@ class Memory:
         return recall(last_signed_path(self._key_file, origin))
 
     def _signed_by_last_release(self, origin: str) -> Head | None:
-        """That release did not pad its records or note a log's place, so it holds for every copy."""
+        """That release did not pad its records or note a log's place, so it holds anywhere."""
         path = last_signed_path(self._key_file, origin)
         is_unpadded = os.path.isfile(path) and os.path.getsize(path) < _SECTOR
         return Head.of(last) if is_unpadded and (last := recall(path)) else None
