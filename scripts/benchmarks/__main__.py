@@ -39,7 +39,7 @@ WITHOUT_A_DATABASE = ("join", "simulate")
 @click.option("--runs", default=3, help="Runs behind each median.")
 @click.option("--games", default=50_000, help="Games in `bulk`, and a quarter of `repeat-audit`.")
 @click.option("--large", default=1_000_000, help="Games in the largest store of `scale`.")
-@click.option("--tables", default=100, help="Tables in `pace`.")
+@click.option("--tables", default=20, help="Tables in `pace`.")
 def main(measures: tuple[str, ...], only: str | None, quick: bool, **settings: int) -> None:
     """Run the named measures, or the first eight. Stores go in TMPDIR, so make that a disk."""
     if quick:
