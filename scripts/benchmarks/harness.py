@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -77,15 +77,15 @@ class Bench:
         return [statistics.median(column) for column in zip(*samples, strict=True)]
 
     def compare(self, measure: str, ours: Side, others: dict[str, Side]) -> None:
-        """Costs, measured in turns. The ratio is how many times less ours is."""
+        """Costs, measured in turns. The ratio is the median of each turn's, theirs over ours."""
         samples = [[side() for side in (ours, *others.values())] for _ in range(self.runs)]
-        own, *rest = (
-            Usage(*map(statistics.median, zip(*runs, strict=True)))
-            for runs in zip(*samples, strict=True)
-        )
+        own, *rest = zip(*samples, strict=True)
         for name, other in zip(others, rest, strict=True):
-            figures = f"{_cpu(own)} | {_cpu(other)} | {other.cpu / own.cpu:.2f}×"
-            note = f"{other.seconds / own.seconds:.2f}× by the clock" if own.seconds else ""
+            turns = list(zip(own, other, strict=True))
+            by_cpu = statistics.median(b.cpu / a.cpu for a, b in turns)
+            by_clock = own[0].seconds and statistics.median(b.seconds / a.seconds for a, b in turns)
+            figures = f"{_cpu(own)} | {_cpu(other)} | {by_cpu:.2f}×"
+            note = f"{by_clock:.2f}× by the clock" if by_clock else ""
             self.row(f"{measure}, against {name}", figures, note)
 
     def against_release(self, measure: str, cost: Callable[[Environment], Usage]) -> None:
@@ -98,8 +98,9 @@ class Bench:
         print(f"| {measure} | {self.database} | {figures} | {note} |", flush=True)
 
 
-def _cpu(usage: Usage) -> str:
-    return f"{1e6 * usage.cpu:,.1f} µs" if usage.cpu < 0.001 else f"{1000 * usage.cpu:,.2f} ms"
+def _cpu(runs: Iterable[Usage]) -> str:
+    cpu = statistics.median(each.cpu for each in runs)
+    return f"{1e6 * cpu:,.1f} µs" if cpu < 0.001 else f"{1000 * cpu:,.2f} ms"
 
 
 def stopwatch() -> Callable[[], Usage]:

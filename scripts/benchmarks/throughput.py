@@ -67,7 +67,7 @@ def single(bench: Bench) -> None:
         one, many = (timed(*program, count, env=env) for count in (1, games + 1))
         return Usage(many.seconds - one.seconds, many.cpu - one.cpu).per(games)
 
-    bench.against_release("One game a commit", write)
+    replace(bench, runs=2 * bench.runs + 1).against_release("One game a commit", write)
 
 
 def signed_tables(bench: Bench) -> None:
@@ -88,6 +88,6 @@ def signed_tables(bench: Bench) -> None:
 
 def replay(bench: Bench) -> None:
     stores = _stores(bench, "new-game", "--seed", 7)
-    replace(bench, runs=2 * bench.runs + 1).against_release(
+    replace(bench, runs=5 * bench.runs).against_release(
         "`replay 1`", lambda env: threecard("replay", 1, "--db", stores[env["PYTHONPATH"]], env=env)
     )

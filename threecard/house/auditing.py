@@ -8,9 +8,7 @@ from itertools import islice
 from threecard.audit import audit as checks
 from threecard.audit.anchors import Anchors, Held, Tree, check_anchors
 from threecard.audit.audit import RangeCheck, check_scores, check_tree
-from threecard.audit.fairness import OnCounts, Stats
 from threecard.audit.replay import Replayed
-from threecard.audit.stats import stats_of_games
 from threecard.audit.verdict import (
     GAME_CHECKS,
     GUARD_CHECK,
@@ -30,7 +28,7 @@ from threecard.games.read_models import Totals
 from threecard.house.process_pool import shared_out, usable_cores
 from threecard.ledger.notes import Checkpoint
 from threecard.results import Progress
-from threecard.store import boards, schema
+from threecard.store import schema
 from threecard.store.database import Database
 from threecard.store.log_reader import LogReader
 from threecard.text import counted, excerpt
@@ -44,7 +42,7 @@ def replay(database: Database, game_id: int, anchors: Anchors) -> Replayed:
     """The caller reads `anchors` first, so that the log read here cannot be older than they are."""
     anchors.require_something_signed()
     with database.reading() as log:
-        head, origin = anchors.remembered, _origin(log)
+        head, origin = anchors.remembered, origin_of(log)
         # A game that this machine remembers is missing, and not merely unknown.
         remembered = head.games if head and head.applies_to(origin, log.size()) else 0
         if type(game_id) is not int or not 0 < game_id <= max(log.last_game_named(), remembered):
@@ -81,15 +79,11 @@ def audit(
     return verdict
 
 
-def stats(database: Database, progress: Progress, on_counts: OnCounts | None) -> Stats:
-    with database.reading() as log:
-        games = log.games_with_texts()
-        return stats_of_games(games, _origin(log), log.last_game_named(), progress, on_counts)
-
-
 def _check_rows(
     database: Database, anchors: Anchors, audited_size: int, jobs: int | None, progress: Progress
 ) -> Verdict:
+    from threecard.store import boards  # A replay has no need of it.
+
     verdict, tree = Verdict(), Tree(anchors)
     scores: Totals = {}
     with database.reading() as log:
@@ -97,7 +91,7 @@ def _check_rows(
         if verdict.findings:
             return verdict
         last_game = log.last_game_named()
-        size, origin, erasures = log.size(), _origin(log), log.marks().erasures
+        size, origin, erasures = log.size(), origin_of(log), log.marks().erasures
         ranges, jobs = _share_out(log, size, max(size - last_game, 0), jobs)
         here = partial(_check_range, log, size, origin, audited_size)
         elsewhere = partial(_check_in_worker, database.location, size, origin, audited_size)
@@ -162,7 +156,7 @@ def _say_what_was_trusted(verdict: Verdict, audited_size: int) -> None:
     )
 
 
-def _origin(log: LogReader) -> str:
+def origin_of(log: LogReader) -> str:
     """A damaged one is reported with the log as a whole."""
     try:
         return log.origin()

@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, BinaryIO, Self, TypedDict, Unpack
 
-from threecard.audit.fairness import OnCounts, Stats
 from threecard.audit.replay import Replayed
 from threecard.audit.verdict import Verdict
 from threecard.audit.verify import (
@@ -45,6 +44,7 @@ from threecard.store.database import Database, default_location
 from threecard.text import excerpt
 
 if TYPE_CHECKING:
+    from threecard.audit.fairness import OnCounts, Stats
     from threecard.house.club import Club
     from threecard.house.mirror.copying import MirrorSource
     from threecard.house.tables.open_tables import OpenTables
@@ -258,10 +258,14 @@ class House:
         return auditing.audit(self._database, anchors, audited, jobs, progress)
 
     def stats(
-        self, *, progress: Progress = no_progress, on_counts: OnCounts | None = None
-    ) -> Stats:
+        self, *, progress: Progress = no_progress, on_counts: "OnCounts | None" = None
+    ) -> "Stats":
         """Test whether the deals from secret seeds look fair. `on_counts` gets what to plot."""
-        return auditing.stats(self._database, progress, on_counts)
+        from threecard.audit.stats import stats_of_games
+
+        with self._database.reading() as log:
+            origin, last = auditing.origin_of(log), log.last_game_named()
+            return stats_of_games(log.games_with_texts(), origin, last, progress, on_counts)
 
     def key(self) -> str:
         """The verifier key for this log. The signing key is made on first use."""
