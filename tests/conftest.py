@@ -44,7 +44,7 @@ def postgres_programs():
 
 @pytest.fixture(scope="session")
 def postgres(postgres_programs):
-    cluster = Postgres(postgres_programs)
+    cluster = Postgres(postgres_programs, syncs=False)
     yield cluster
     cluster.destroy()
 

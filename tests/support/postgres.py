@@ -33,8 +33,9 @@ def refusing_port():
 
 
 class Postgres:
-    def __init__(self, programs, parent=None, standby_of=None):
-        self.programs = programs
+    def __init__(self, programs, parent=None, standby_of=None, syncs=True):
+        """Only a power cut could tell that it does not sync, and syncing slows new schemas."""
+        self.programs, self._syncs = programs, syncs
         self.folder = Path(tempfile.mkdtemp(prefix="threecard-pg-", dir=parent))
         self.port = free_port()
         self._numbers = count(1)
@@ -53,7 +54,7 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self.folder, check=True, capture_output=True)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync={self._syncs}"
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", self.folder / "log")
 
     def stop(self):
