@@ -1,5 +1,8 @@
 // Small pieces of English.
 
+// A table with this many rounds is played until its host ends it.
+export const MOST_ROUNDS = 10_000;
+
 export const PLAY_NAMES = {
   "teen-patti": "Teen Patti",
   brag: "Brag",
@@ -79,7 +82,7 @@ export function settingsInWords(settings) {
     Object.hasOwn(PLAY_NAMES, play) && PLAY_NAMES[play],
     typeof rules?.name === "string" && rules.name !== play && `${rules.name} rules`,
     counted(players, "seat"),
-    counted(rounds, "round"),
+    rounds < MOST_ROUNDS && counted(rounds, "round"),
     hand_size > 3 && `best three of ${hand_size} cards`,
     decks > 1 && counted(decks, "deck"),
     jokers > 0 && counted(jokers, "joker"),

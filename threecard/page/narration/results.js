@@ -1,11 +1,10 @@
 // Who did what, who won what, and why, in the words of threecard/games/narration/results.py.
 // `state` is a GameState. The seat `own`, if there is one, is called "you".
 
-import { counted, figure, isolated, listed } from "../lib/words.js";
+import { counted, figure, isolated, listed, MOST_ROUNDS } from "../lib/words.js";
 import { DEALER } from "../proof/format.js";
 import { comparisonInWords, handInWords, owned } from "./hands.js";
 
-const MOST_ROUNDS = 10_000;
 const RESERVED_NAMES = ["the house", "the dealer", "the host", "the operator"];
 // The steps that put a seat out of a round, as they are said afterwards.
 const OUT = {
