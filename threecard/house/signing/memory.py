@@ -33,7 +33,7 @@ from threecard.text import printable
 _SECTOR = 512
 _LOCK_WAIT_SECONDS = 60
 # Commits in quick succession share one comparison with the store, and one write of the head.
-_BURST_SECONDS = 0.05
+_BURST_SECONDS = 0.2
 _unwritten: dict["Memory", tuple[str, Edge, int]] = {}  # The origin, the edge and the last game.
 _unwritten_lock = Lock()
 
