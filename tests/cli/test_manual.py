@@ -36,7 +36,7 @@ def shell(lines):
     return done.stdout
 
 
-def test_the_readmes_commands_run_in_order_and_print_what_it_says():
+def test_the_readmes_examples_run_in_order_and_print_what_it_says():
     # The server's tests start the server, and CI installs the package and runs the tests.
     elsewhere = ("scripts/test", "scripts/run serve", "pip install")
     lines = "".join(blocks("README.md", "sh")).splitlines()
@@ -51,6 +51,7 @@ def test_the_readmes_commands_run_in_order_and_print_what_it_says():
         in output
     )
     assert output.count("OK: ") == 2
+    subprocess.run([sys.executable, "-c", *blocks("README.md", "python")], check=True)
 
 
 def test_the_examples_of_the_rules_page_run():

@@ -148,4 +148,4 @@ def test_a_house_set_up_backed_up_restored_and_upgraded_by_the_book(postgres, se
     assert log_size(restored.http) == size + 1
     assert "cannot be used" not in server.output + restored.output
     with House(urls["AUDITOR"]) as auditor:
-        assert auditor.stats().games == 2
+        assert auditor.stats().games == 3  # All but the table that was never dealt.

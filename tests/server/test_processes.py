@@ -145,6 +145,7 @@ def test_while_the_database_is_down_the_answer_is_503_and_then_play_goes_on(own_
     ann, bob = table.seats
     answer(ann.commit())
     with streamed(http, table.id, params={"after": 5}) as lines:
+        time.sleep(0.5)  # A new stream reads once more, and would end if that read failed.
         own_postgres.stop()
         reads = ("/healthz", "/api/games", table.path, f"{table.path}/stream", "/api/checkpoint")
         for response in (

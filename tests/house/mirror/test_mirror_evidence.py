@@ -20,7 +20,6 @@ from tests.support.shown_log import entries_of, json_answer
 from tests.support.tampering import Tampered
 from threecard import BadInput, Client, House, Unavailable, verify
 from threecard.cli.main import threecard
-from threecard.house import mirror as mirroring
 
 
 def confirmed(verdict, binds=True):
@@ -202,7 +201,7 @@ def test_an_endless_or_withholding_server_is_not_accused(shown, copy, feed, comp
 
 
 def test_a_server_must_keep_proving_that_it_leads_to_its_checkpoint(shown, copy, monkeypatch):
-    monkeypatch.setattr(mirroring, "_LEAVES_ON_TRUST", 4)
+    monkeypatch.setattr("threecard.house.mirror.copying._LEAVES_ON_TRUST", 4)
     with House("honest.db") as honest:
         assert shown.mirror(honest).size == 18
     note = shown.log.key.sign(f"{shown.log.origin}\n{2**50}\n{'A' * 43}=\n")
