@@ -36,6 +36,7 @@ _LOCK_WAIT_SECONDS = 60
 _BURST_SECONDS = 0.2
 _unwritten: dict["Memory", tuple[str, Edge, int]] = {}  # The origin, the edge and the last game.
 _unwritten_lock = Lock()
+_timers: list[Timer] = []
 
 
 class DamagedMemory(Unavailable):
@@ -151,6 +152,7 @@ class Memory:
         elif not is_due:
             timer = Timer(_BURST_SECONDS, write_heads)
             timer.daemon = False  # So that a program which ends now still writes it.
+            _timers.append(timer)
             try:
                 timer.start()
             except RuntimeError:  # No thread can be had, as when Python is shutting down.
@@ -180,6 +182,8 @@ class Memory:
 def write_heads() -> None:
     """Write those that this process's latest commits have left waiting."""
     with _unwritten_lock:
+        while _timers:
+            _timers.pop().cancel()  # Or a program that is ending would wait for it.
         while _unwritten:
             memory, (origin, edge, last_game) = _unwritten.popitem()
             _advance(memory.head_file, Head(origin, edge.size, edge.root(), last_game))
