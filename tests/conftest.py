@@ -1,12 +1,17 @@
 import gc
+import os
+from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tests.support.commands import Server
+from tests.support.forger import honest_log
 from tests.support.needs import lacking
 from tests.support.postgres import Postgres, find_programs
+from tests.support.tampering import Tampered
 from threecard import House
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -68,6 +73,23 @@ def db(request, tmp_path):
 @pytest.fixture
 def house(db):
     with House(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def log():
+    return honest_log()
+
+
+@pytest.fixture
+def key_file():
+    return Path(os.environ["THREECARD_KEY"])
+
+
+@pytest.fixture
+def store(db, key_file, log):
+    """The honest log, in a store that can be tampered with."""
+    with closing(Tampered(db, key_file, log)) as opened:
         yield opened
 
 
