@@ -1,6 +1,6 @@
 // Small pieces of English.
 
-// A table with this many rounds is played until its host ends it.
+// The log's format allows no more. A table with this many is played until its host ends it.
 export const MOST_ROUNDS = 10_000;
 
 export const PLAY_NAMES = {

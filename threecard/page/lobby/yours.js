@@ -2,11 +2,11 @@
 
 import { club } from "../club/membership.js";
 import { get, getPage } from "../lib/api.js";
+import { MOST_ROUNDS } from "../lib/words.js";
 import { ownKeys } from "../play/keys.js";
 import { ownTables, TableMemory } from "../play/memory.js";
 
 const MOST_KEYS = 20;
-const NO_ROUNDS = 10_000; // As `from_round`, it leaves the rounds out of an answer.
 
 export class Yours {
   #ids = ownTables().sort((one, other) => other - one);
@@ -48,7 +48,7 @@ export class Yours {
   async #read(id) {
     const known = this.#games.get(id);
     if (known && known.status !== "open") return known;
-    const path = `games/${id}?from_round=${NO_ROUNDS}`;
+    const path = `games/${id}?from_round=${MOST_ROUNDS}`; // This leaves the rounds out.
     const game = await get(path, new TableMemory(id).pass).catch((error) => {
       if (error.mayPass) throw error;
     });

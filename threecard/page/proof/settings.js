@@ -1,5 +1,6 @@
 // What a GameStarted may hold.
 
+import { MOST_ROUNDS } from "../lib/words.js";
 import { insist, insistOnShape, isSame } from "./faults.js";
 import { isObject, isText, isWithin, RANKS } from "./format.js";
 
@@ -71,7 +72,7 @@ export function checkedSettings({ type, data }) {
     hand_size: within(3, 7),
     decks: within(1, 8),
     jokers: within(0, 8),
-    rounds: within(1, 10_000),
+    rounds: within(1, MOST_ROUNDS),
     table: hasPlay || data.format === 1 ? isBoolean : exactly(false),
     reshuffle: data.table || hasPlay ? exactly(true) : isBoolean,
     rules: isObject,
