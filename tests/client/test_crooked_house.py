@@ -170,10 +170,16 @@ class DropsMoves(CrookedHouse):
     def __init__(self, server, game, route, answer, tries, seconds):
         super().__init__(server, game)
         self.route, self.tries, self.seconds = route, tries, seconds
-        setattr(self, route, lambda request: answer)
+        self.dropped = 0
+
+        def drop(request):
+            self.dropped += 1
+            return answer
+
+        setattr(self, route, drop)
 
     def history(self, events):
-        if len(self.sent_to(self.route)) < self.tries:
+        if self.dropped < self.tries:
             return events
         missed = after_last(events, self.seconds, "DeadlineMissed", round=1, waiting_for=[1])
         if self.route == "reveal":  # As the turn's clock began, with RoundStarted.
