@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from contextlib import closing
 from itertools import count
 from pathlib import Path
@@ -16,6 +17,11 @@ from threecard import House
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
