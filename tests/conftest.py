@@ -3,6 +3,7 @@ import os
 import signal
 from contextlib import closing
 from itertools import count
+from multiprocessing import forkserver
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,12 @@ def away_from_the_users_data(tmp_path_factory):
         for name in ("THREECARD_KEY", "THREECARD_PLAYERS", "THREECARD_DB"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def fork_server(away_from_the_users_data):
+    """Started by the first test to need it, it would import from that test's working folder."""
+    forkserver.ensure_running()
 
 
 @pytest.fixture(autouse=True)

@@ -17,8 +17,8 @@ _MODULES = [
     for each in walk_packages(threecard.__path__, "threecard.")
     if not each.name.endswith("__main__")
 ]
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
     [
         "pytest",  # Each child runs the imports of `__main__`.
         *_MODULES,
@@ -36,7 +36,7 @@ _FORKS.set_forkserver_preload(
 
 def new_clock():
     """The milliseconds by which a forked command's clock is ahead, and those it was serving."""
-    return _FORKS.RawArray("q", 2)
+    return FORKS.RawArray("q", 2)
 
 
 class Forked:
@@ -45,7 +45,7 @@ class Forked:
     def __init__(self, arguments, env, streams, cwd=None, clock=None):
         self.args = list(map(str, arguments))
         given = self.args, dict(env), streams, cwd or os.getcwd(), clock
-        self._process = _FORKS.Process(target=_main, args=given)
+        self._process = FORKS.Process(target=_main, args=given)
         self._process.start()
         self.pid = self._process.pid
 

@@ -1,16 +1,10 @@
 """Writers in processes of their own, which report each game once it is acknowledged."""
 
-import multiprocessing
 import resource
 from itertools import count
 
+from tests.support.forking import FORKS
 from threecard import House, ThreecardError
-
-# Forked from a server that has done the imports, a writer starts in milliseconds.
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(
-    ["threecard.house.house", "threecard.store.postgres", "alembic.command"]
-)
 
 
 def _write(pipe, db, games, start=None, voiding=False, largest_file=None):
@@ -33,8 +27,8 @@ class Writer:
     """Plays so many games, or plays until it is stopped."""
 
     def __init__(self, db, games=None, **options):
-        self._pipe, sending = PROCESSES.Pipe(duplex=False)
-        self._process = PROCESSES.Process(target=_write, args=(sending, db, games), kwargs=options)
+        self._pipe, sending = FORKS.Pipe(duplex=False)
+        self._process = FORKS.Process(target=_write, args=(sending, db, games), kwargs=options)
         self._process.start()
         sending.close()
         self.acknowledged, self.refusal = {}, None

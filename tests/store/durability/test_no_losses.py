@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.forger import places
+from tests.support.forking import FORKS
 from tests.support.needs import lacking
 from tests.support.outcomes import export_of
 from tests.support.sql import sql
-from tests.support.writers import PROCESSES
 from threecard import House, Unavailable, verify
 from threecard.house import auditing
 from threecard.house.process_pool import shared_out
@@ -49,7 +49,7 @@ def play_until_refused(house, acknowledged):
 
 
 def test_eight_writers_start_together_on_an_empty_store(db, start_writer):
-    together = PROCESSES.Barrier(8)
+    together = FORKS.Barrier(8)
     writers = [start_writer(db, 8, start=together) for _ in range(8)]
     assert [(each.finish(), each.refusal) for each in writers] == [(0, None)] * 8
     assert sorted(heard_from(writers)) == list(range(1, 65))
