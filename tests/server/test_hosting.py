@@ -117,18 +117,18 @@ def test_a_visitor_who_says_it_is_a_bot_is_not_played_by_the_house(http):
 
 
 def test_bots_play_on_under_another_server_and_buy_in_again(sqlite_server, serve):
-    table = PlayTable(sqlite_server.http, "brag", "Ann", chips=10, rounds=200)
-    answer(table.host("bots", count=1))
-    [ann], servers = (
-        table.seats,
-        [sqlite_server, serve(sqlite_server.db, env=sqlite_server.key_env)],
-    )
-    while table.game()["bought"][1] == 10:
-        servers.reverse()
-        table.http = servers[0].http
-        play_on(table, ann)
-        ann.move("buy")
-    assert table.game()["chips"][1] == 10
+    other = serve(sqlite_server.db, env=sqlite_server.key_env)
+    # The boot is all that either has, so the bot goes broke at once at every second table.
+    for _ in range(50):
+        table = PlayTable(sqlite_server.http, "brag", "Ann", chips=10, rounds=2)
+        answer(table.host("bots", count=1))
+        table.http = other.http
+        if (game := play_on(table, table.seats[0]))["rounds"][0]["winners"] == [1]:
+            break
+    assert (game["bought"], game["chips"]) == ([10, 20], [20, 10])
+    table.http = sqlite_server.http
+    game = play_on(table, table.seats[0])
+    assert (game["status"], len(game["rounds"]), sum(game["chips"])) == ("ended", 2, 30)
 
 
 def test_a_rematch_is_one_table_with_the_same_host_invitation_and_bots(http):
