@@ -19,8 +19,10 @@ def test_a_signed_round_of_teen_patti_is_played_and_checked(site, tmp_path):
         number = guest.call("GetCurrentURL").rpartition("/")[2]
         answer(site.http.post(f"/api/games/{number}/close", json={}, headers=OPERATOR))
         guest.press("Fold")
-        eventually(lambda: guest.texts(".checks em") == ["passed"] * 8, 120)
+        eventually(lambda: guest.texts(".checks em") == ["passed"] * 8)
         assert guest.texts("[role=alert]:not(:empty)") == []
     game = answer(site.http.get(f"/api/games/{number}/replay"))
     assert game["ok"] and len(game["rounds"]) == 1
     assert game["seats"][0]["key"]
+    steps = game["rounds"][0]["actions"]
+    assert [step["action"] for step in steps if step["player"] == 1] == ["boot", "look", "fold"]

@@ -152,6 +152,29 @@ def test_a_button_that_changes_under_a_finger_does_not_act(betting):
     assert [move["action"] for move in table.data_of("PlayerActed")] == ["bet", "bet", "look"]
 
 
+# After a drawing that seems to have taken minutes, the page rests from drawing.
+DRAW_SLOWLY = """() => {
+    let now = performance.now();
+    performance.now = () => (now += 100_000);
+    dispatchEvent(new Event("storage"));
+    delete performance.now;
+}"""
+
+
+@pytest.mark.parametrize(("news", "taken"), [("close", ["fold"]), ("look", ["look", "bet"])])
+def test_news_that_is_not_yet_drawn_stops_a_tap_only_if_it_is_of_the_round(betting, news, taken):
+    table, ann = betting
+    expect(ann.button("Fold")).to_be_enabled()
+    ann.page.evaluate(DRAW_SLOWLY)
+    game = table.host("close") if news == "close" else table.act("Bob", "look")
+    seen = f"JSON.parse(localStorage['threecard/table/{table.id}/seen']).seq"
+    ann.waits_for(lambda: ann.page.evaluate(seen) == game["seq"])
+    ann.choose("Fold")
+    if news == "look":
+        ann.choose("Bet 10")
+    ann.waits_for(lambda: [move["action"] for move in table.data_of("PlayerActed")] == taken)
+
+
 COUNT_FLIGHTS = """
     window.flights = [];
     const animate = Element.prototype.animate;

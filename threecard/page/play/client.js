@@ -139,9 +139,9 @@ export class TableClient {
   act(action, shown) {
     const { state, own } = this;
     const cost = state.options(own).get(action);
-    const isSameTurn =
-      action === "look" || (shown.round === state.round && shown.seq === state.seq);
-    if (cost === undefined || !isSameTurn) return;
+    // News from outside the round, such as someone sitting down, does not spoil the decision.
+    const isUnchanged = shown.round === state.round && shown.steps.length === state.steps.length;
+    if (cost === undefined || !(isUnchanged || action === "look")) return;
     this.moves.send("PlayerActed", { turn: action === "look" ? 0 : state.turn, action, cost });
   }
 
