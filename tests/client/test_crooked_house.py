@@ -169,14 +169,16 @@ class DropsMoves(CrookedHouse):
 
     def __init__(self, server, game, route, answer, tries, seconds):
         super().__init__(server, game)
-        self.route, self.tries, self.seconds = route, tries, seconds
+        self.route, self.answer, self.tries, self.seconds = route, answer, tries, seconds
         self.dropped = 0
+        setattr(self, route, self.drop)
 
-        def drop(request):
-            self.dropped += 1
-            return answer
-
-        setattr(self, route, drop)
+    def drop(self, request):
+        """Once the others have revealed, so that this player alone is awaited."""
+        path = f"/api/games/{self.game}"
+        eventually(lambda: self.server.http.get(path).json()["waiting_for"] == [1])
+        self.dropped += 1
+        return self.answer
 
     def history(self, events):
         if self.dropped < self.tries:
@@ -190,15 +192,7 @@ class DropsMoves(CrookedHouse):
 
 def dropping(server, client, *how):
     table = client.open_table(play="brag", players=3, timeout=120, deal_timeout=120).game
-    house = DropsMoves(server, table, *how)
-    dropped = getattr(house, house.route)
-
-    def once_the_others_have_revealed(request):
-        eventually(lambda: client.game(table).waiting_for == [1])
-        return dropped(request)
-
-    setattr(house, house.route, once_the_others_have_revealed)
-    return house
+    return DropsMoves(server, table, *how)
 
 
 def test_the_same_house_is_believed_when_it_is_honest(server, client):
