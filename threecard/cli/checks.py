@@ -100,7 +100,7 @@ def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
       threecard verify receipt.jsonl --key house.key
     """
     from threecard.audit.verify import read_anchors, verified
-    from threecard.cli import output, story, verdicts
+    from threecard.cli import output, story_layout, verdicts
 
     if file.lower().startswith(("http://", "https://")):
         from threecard.client.api import Client
@@ -113,5 +113,5 @@ def verify(file: str, verbose: bool, as_json: bool, **anchors: Any) -> None:
     with output.progress_bar("Verifying") as progress:
         check = verified(source, read_anchors(**anchors), progress)
     if not as_json:
-        story.say_receipt(check, options.chosen_zone(), verbose)
+        story_layout.say_receipt(check, options.chosen_zone(), verbose)
     verdicts.finish_with(check.verdict, as_json, verbose)

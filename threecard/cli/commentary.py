@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from threecard.cli.output import styled
-from threecard.cli.story import Story, heading
+from threecard.cli.story import Story
+from threecard.cli.story_layout import heading
 from threecard.games.narration.events import ROUND_ENDS, Teller
 from threecard.games.narration.results import RoundAccount, SeatNames, round_title
 from threecard.games.views import StoredGame

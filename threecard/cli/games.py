@@ -46,7 +46,7 @@ def new_game(deck_file: str | None, count: int | None, as_json: bool, **settings
     Example:
       threecard new-game --rules brag --players Ann,Bob,Cy --rounds 5
     """
-    from threecard.cli import story
+    from threecard.cli import story_layout
 
     seed, players, rounds = settings["seed"], settings["players"], settings["rounds"]
     if [seed, settings["deck"], deck_file].count(None) < 2:
@@ -62,7 +62,7 @@ def new_game(deck_file: str | None, count: int | None, as_json: bool, **settings
     if count is None:
         game = house.new_game(**settings)
         with output.already_stored(f"Game {game.game}"):
-            output.say_json(game) if as_json else story.say_game(game)
+            output.say_json(game) if as_json else story_layout.say_game(game)
         return
     with output.progress_bar("Playing") as progress:
         batch = house.new_games(count, progress=progress, **settings)

@@ -48,7 +48,7 @@ def replay(
       threecard replay 1 --round 1 --html game-1.html
     """
     from threecard.cli import output, verdicts
-    from threecard.cli.story import say_story
+    from threecard.cli.story_layout import say_story
 
     house = options.open_house()
     replayed = house.replayed(game_id, **anchors)
