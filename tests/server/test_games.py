@@ -55,12 +55,14 @@ def test_rules_are_never_a_path(http, tmp_path):
         assert problem(response, 422)["field"] == "rules"
 
 
-def test_the_routes_that_read_say_what_the_commands_say(server, http):
+def test_the_routes_that_read_say_what_the_commands_say(serve, db):
+    http = serve(db).http  # In a shared log, another test's deadline could pass between two reads.
+    new_game(http)
     number = new_game(http, players=["Ann", "Zoë"], rounds=2)["game"]
     for route, command in (("/events", "events"), ("/replay", "replay")):
-        printed = run(command, number, "--db", server.db, "--json", env=server.key_env).json
+        printed = run(command, number, "--db", db, "--json").json
         assert answer(http.get(f"/api/games/{number}{route}")) == printed
-    assert http.get("/api/key").text == run("key", "--db", server.db, env=server.key_env).stdout
+    assert http.get("/api/key").text == run("key", "--db", db).stdout
 
 
 @pytest.mark.parametrize(

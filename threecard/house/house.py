@@ -85,7 +85,6 @@ class House:
         return f"House({self._database.label!r})"
 
     def close(self) -> None:
-        self._signer.close()
         self._database.close()
 
     @cached_property

@@ -68,11 +68,6 @@ class Edge:
         self.size = size
         return nodes
 
-    def copy(self) -> Self:
-        twin = type(self)()
-        twin.size, twin._peaks = self.size, self._peaks.copy()
-        return twin
-
     def root(self) -> bytes:
         *others, digest = self._peaks or [EMPTY_ROOT]
         for peak in reversed(others):

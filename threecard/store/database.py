@@ -57,6 +57,8 @@ class Database:
             if self._write_connection is not None:
                 self._write_connection.close()
                 self._write_connection = None
+            if self.keeper:
+                self.keeper.close()
         self._backend.close()
 
     @cached_property

@@ -42,6 +42,8 @@ class HeadKeeper(Protocol):
 
     def after_commit(self, edge: Edge, last_game: int) -> None: ...
 
+    def close(self) -> None: ...
+
 
 class Writer:
     """It holds the write lock, so the `ENDS` that it begins with stay true until it commits."""

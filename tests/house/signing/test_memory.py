@@ -249,6 +249,25 @@ def test_the_last_of_many_quick_commits_is_remembered_by_a_program_that_just_end
         assert house.replay(34).anchored
 
 
+def test_other_processes_know_of_a_commit_as_soon_as_it_returns(db, house, monkeypatch):
+    monkeypatch.setattr("threecard.house.signing.memory._BURST_SECONDS", 60)
+    for _ in range(3):
+        house.new_game()
+    verdict = run("replay", 3, "--db", db, "--json").json
+    assert (verdict["ok"], verdict["anchored"], verdict["caveats"]) == (True, True, [])
+
+
+@on_sqlite
+def test_a_head_that_is_moved_away_under_an_open_house_is_kept_anew(
+    db, house, key_file, monkeypatch
+):
+    monkeypatch.setattr("threecard.house.signing.memory._BURST_SECONDS", 0)
+    house.new_game()
+    shutil.rmtree(f"{key_file}.heads")
+    house.new_game()
+    assert house.replay(2).anchored
+
+
 def test_writers_at_once_raise_no_alarm_and_the_last_commit_is_remembered(db, backup):
     wipe(db)
 

@@ -9,13 +9,14 @@ however writers race or crash, an honest store is never behind it.
 
 import os
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
+from io import FileIO
 from pathlib import Path
-from threading import Lock, Timer
 
 from threecard.audit.anchors import MIRRORED, Anchors, Head, Held
 from threecard.errors import CheckFailed, Unavailable
@@ -32,11 +33,8 @@ from threecard.text import printable
 # one sector, which a disk writes whole or not at all.
 _SECTOR = 512
 _LOCK_WAIT_SECONDS = 60
-# Commits in quick succession share one comparison with the store, and one write of the head.
+# Commits in quick succession share one comparison with the store, and one opening of the head.
 _BURST_SECONDS = 0.2
-_unwritten: dict["Memory", tuple[str, Edge, int]] = {}  # The origin, the edge and the last game.
-_unwritten_lock = Lock()
-_timers: list[Timer] = []
 
 
 class DamagedMemory(Unavailable):
@@ -51,9 +49,17 @@ class DamagedMemory(Unavailable):
 
 class Memory:
     def __init__(self, database: Database, key_file: Path) -> None:
-        self._database, self._key_file = database, key_file
+        # The database holds this too, and a cycle would keep a dropped House's files open.
+        self._database: Database = weakref.proxy(database)
+        self._key_file = key_file
         self._edge: Edge | None = None  # As this process's last commit left the tree.
-        self._origin, self._burst_ends, self._is_in_burst = "", 0.0, False
+        self._origin, self._burst_ends = "", 0.0
+        self._open_head: FileIO | None = None  # Used only under the store's write lock.
+
+    def close(self) -> None:
+        if self._open_head:
+            self._open_head.close()
+            self._open_head = None
 
     @cached_property
     def head_file(self) -> Path:
@@ -62,7 +68,6 @@ class Memory:
 
     def head(self) -> Head | None:
         """What was last committed in this store's place."""
-        write_heads()
         try:
             return Head.parse(text) if (text := _read(self.head_file)) else None
         except OSError:
@@ -119,7 +124,9 @@ class Memory:
                 "`threecard checkpoint --start-over` accepts it."
             )
         if tree.size > (head.size if head else 0):
-            _advance(self.head_file, Head(origin, tree.size, tree.root(), log.last_game()))
+            newer = Head(origin, tree.size, tree.root(), log.last_game())
+            with suppress(OSError), _open(self.head_file) as file:
+                _advance(file, newer)
         return tree
 
     def catch_up(self) -> None:
@@ -131,32 +138,22 @@ class Memory:
         """The edge to append to. The caller holds the store's write lock."""
         edge, self._edge = self._edge, None  # If the commit fails, it will be wrong.
         if edge and edge.size == size and time.monotonic() < self._burst_ends:
-            self._is_in_burst = True
             return edge
+        self.close()  # The file may have been moved away since.
         head = self.head()
         edge, self._origin = self.check_and_remember(log, head).edge(), log.origin()
         if head and head.origin != self._origin:
             # Now, or a crash just after the commit would leave another log's head in this place.
             with suppress(OSError):
                 _write(self.head_file, "")
-        self._burst_ends, self._is_in_burst = time.monotonic() + _BURST_SECONDS, False
+        self._burst_ends = time.monotonic() + _BURST_SECONDS
         return edge
 
     def after_commit(self, edge: Edge, last_game: int) -> None:
         self._edge = edge
-        with _unwritten_lock:
-            is_due = bool(_unwritten)
-            _unwritten[self] = self._origin, edge.copy(), last_game
-        if not self._is_in_burst:
-            write_heads()
-        elif not is_due:
-            timer = Timer(_BURST_SECONDS, write_heads)
-            timer.daemon = False  # So that a program which ends now still writes it.
-            _timers.append(timer)
-            try:
-                timer.start()
-            except RuntimeError:  # No thread can be had, as when Python is shutting down.
-                write_heads()
+        with suppress(OSError):
+            self._open_head = self._open_head or _open(self.head_file)
+            _advance(self._open_head, Head(self._origin, edge.size, edge.root(), last_game))
 
     def start_over(self) -> None:
         """Take the store as it now is for the true one."""
@@ -179,24 +176,15 @@ class Memory:
                 file.write(_padded(checkpoint.note))
 
 
-def write_heads() -> None:
-    """Write those that this process's latest commits have left waiting."""
-    with _unwritten_lock:
-        while _timers:
-            _timers.pop().cancel()  # Or a program that is ending would wait for it.
-        while _unwritten:
-            memory, (origin, edge, last_game) = _unwritten.popitem()
-            _advance(memory.head_file, Head(origin, edge.size, edge.root(), last_game))
-
-
-def _advance(path: Path, head: Head) -> None:
+def _advance(file: FileIO, head: Head) -> None:
     """With no sync: a head that is lost leaves an earlier one, which the store extends too."""
-    with suppress(OSError, ValueError), locked(path) as file:
-        text = _unpadded(os.read(file, _SECTOR))
+    with _holding(file), suppress(ValueError):
+        file.seek(0)
+        text = _unpadded(file.read(_SECTOR))
         # Another writer may have committed later and got here first.
         if not text or ((last := Head.parse(text)).origin == head.origin and last < head):
-            os.lseek(file, 0, os.SEEK_SET)
-            os.write(file, _padded(str(head)))
+            file.seek(0)
+            file.write(_padded(str(head)))
 
 
 def log_tree(log: LogReader) -> StoredTree:
@@ -220,23 +208,32 @@ def recall(path: Path) -> Checkpoint | None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[int]:
-    """A file's descriptor, under a lock that other threads and processes respect."""
-    from filelock import lock_descriptor  # Slow to import, and readers take no lock.
+def locked(path: Path) -> Iterator[FileIO]:
+    """A file, under a lock that other threads and processes respect."""
+    with _open(path) as file, _holding(file):
+        yield file
 
+
+def _open(path: Path) -> FileIO:
     if not path.parent.exists():
         path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-    file = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+    return FileIO(path, "r+", opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o600))
+
+
+@contextmanager
+def _holding(file: FileIO) -> Iterator[None]:
+    import filelock  # Slow to import, and readers take no lock.
+
+    give_up = time.monotonic() + _LOCK_WAIT_SECONDS
+    while not filelock.lock_descriptor(file.fileno(), blocking=False):
+        if time.monotonic() > give_up:
+            raise TimeoutError(0, "another process holds its lock")
+        time.sleep(0.0005)
     try:
-        give_up = time.monotonic() + _LOCK_WAIT_SECONDS
-        while not lock_descriptor(file, blocking=False):
-            if time.monotonic() > give_up:
-                raise TimeoutError(0, "another process holds its lock")
-            time.sleep(0.0005)
-        yield file
+        yield
     finally:
-        os.close(file)
+        filelock.unlock_descriptor(file.fileno())
 
 
 def _read(path: Path) -> str:
@@ -251,8 +248,9 @@ def _read(path: Path) -> str:
 
 def _write(path: Path, text: str) -> None:
     with locked(path) as file:
-        os.ftruncate(file, os.write(file, _padded(text)))
-        flush_to_disk(file)
+        file.write(_padded(text))
+        file.truncate()
+        flush_to_disk(file.fileno())
 
 
 def _padded(text: str) -> bytes:

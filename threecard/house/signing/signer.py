@@ -16,7 +16,6 @@ from threecard.house.signing.memory import (
     locked,
     log_tree,
     recall,
-    write_heads,
 )
 from threecard.ledger.files import ProofLine, header_line, lines_of, to_line
 from threecard.ledger.key_files import (
@@ -54,9 +53,6 @@ class Signer:
         self._private: Ed25519PrivateKey | None = None
         self._is_the_logs_key = False
         self._last: Checkpoint | None = None  # The last that this signer gave.
-
-    def close(self) -> None:
-        write_heads()
 
     def key(self) -> VerifierKey:
         kept = self._mirrored()
