@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,17 @@ def test_a_password_with_escapes_survives_the_migration(postgres):
     with House(url) as house:
         assert house.new_game().game == 1
         assert "a%40b" not in repr(house)
+
+
+def test_a_house_that_is_dropped_unclosed_gives_its_files_back(db):
+    program = f"""
+import gc, os, threecard
+for _ in range(5):
+    house = threecard.House({db!r})
+    house.replay(house.new_game().game)
+    del house
+    gc.collect()
+    print(len(os.listdir("/dev/fd")))
+"""
+    counts = subprocess.check_output([sys.executable, "-c", program]).split()
+    assert counts == counts[:1] * 5

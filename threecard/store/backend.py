@@ -4,9 +4,11 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property, lru_cache
 from typing import Any
 
-from sqlalchemy import Engine, TableClause
+from sqlalchemy import ClauseElement, Engine, TableClause
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from threecard.errors import CheckFailed, CommitInDoubt, ThreecardError, Unavailable
 from threecard.text import printable
@@ -36,6 +38,18 @@ class Backend(ABC):
 
     @abstractmethod
     def exists(self) -> bool: ...
+
+    @cached_property
+    def compiled(self) -> Callable[[ClauseElement], tuple[str, dict[str, Any]]]:
+        """A statement's SQL and constants. A shared cache would keep dropped stores open."""
+
+        @lru_cache(maxsize=256)
+        def compiled(statement: ClauseElement) -> tuple[str, dict[str, Any]]:
+            sql = statement.compile(self.reader, compile_kwargs={"render_postcompile": True})
+            assert isinstance(sql, SQLCompiler)
+            return sql.string, sql.params
+
+        return compiled
 
     def close(self) -> None:
         # Readers first: SQLite folds its -wal file back in when the last writer closes.

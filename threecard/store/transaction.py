@@ -5,12 +5,11 @@ conversion error, and a statement costs microseconds.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import repeat
 from typing import Any, TypeVar
 
-from sqlalchemy import ClauseElement, Dialect, TableClause, cast, false, null, select
-from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy import ClauseElement, TableClause, cast, false, null, select
 
 from threecard.store.backend import Backend, Connection, Inserts, Row
 
@@ -22,22 +21,9 @@ def named(kind: type[Named], rows: Iterable[Row]) -> Iterator[Named]:
     return map(tuple.__new__, repeat(kind), rows)
 
 
-@lru_cache(maxsize=256)
-def _compile(statement: ClauseElement, dialect: Dialect) -> tuple[str, dict[str, Any]]:
-    compiled = statement.compile(dialect=dialect, compile_kwargs={"render_postcompile": True})
-    assert isinstance(compiled, SQLCompiler)
-    return compiled.string, compiled.params
-
-
-@lru_cache(maxsize=4)
-def _as_if_empty(tables: tuple[TableClause, ...], dialect: Dialect) -> str:
-    """Common table expressions that stand in for these tables."""
-
-    def no_rows(table: TableClause) -> str:
-        columns = (cast(null(), column.type).label(column.name) for column in table.c)
-        return f"{table.name} AS ({select(*columns).where(false()).compile(dialect=dialect)})"
-
-    return ", ".join(map(no_rows, tables))
+@cache
+def _no_rows(table: TableClause) -> ClauseElement:
+    return select(*(cast(null(), each.type).label(each.name) for each in table.c)).where(false())
 
 
 @lru_cache(maxsize=32)
@@ -59,17 +45,18 @@ class Transaction:
 
     def __init__(self, backend: Backend, connection: Connection) -> None:
         self._backend, self._connection = backend, connection
-        self._dialect = backend.reader.dialect
         self._inserts: Inserts = {}
-        self.runs_each_at_once = self._dialect.name != "sqlite"
+        self.runs_each_at_once = backend.reader.dialect.name != "sqlite"
 
     def _prepared(
         self, statement: ClauseElement, values: dict[str, Any]
     ) -> tuple[str, dict[str, Any]]:
         self.flush()
-        sql, constants = _compile(statement, self._dialect)
+        compiled = self._backend.compiled
+        sql, constants = compiled(statement)
         if self.absent:
-            sql = f"WITH {_as_if_empty(self.absent, self._dialect)} SELECT * FROM ({sql}) AS asked"
+            empty = (f"{table.name} AS ({compiled(_no_rows(table))[0]})" for table in self.absent)
+            sql = f"WITH {', '.join(empty)} SELECT * FROM ({sql}) AS asked"
         return sql, constants | values
 
     def run_each(self, statement: ClauseElement, **columns: Sequence[int | bytes]) -> list[Row]:

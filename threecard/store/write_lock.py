@@ -9,6 +9,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from threading import Lock
 
@@ -64,15 +65,15 @@ class _LockFile:
 
     def __init__(self, store: Path, suffix: str) -> None:
         self._store, self._path = store, f"{store}{suffix}"
-        self._descriptor: int | None = None
+        self._file: FileIO | None = None
         self._is_held = False
 
     def take(self, give_up: float, pause: float) -> None:
         while True:
-            if self._descriptor is None:
-                self._descriptor = self._open()
-            self._is_held = lock_descriptor(self._descriptor, blocking=False)
-            if not os.fstat(self._descriptor).st_nlink:
+            if self._file is None:
+                self._file = FileIO(self._open())
+            self._is_held = lock_descriptor(self._file.fileno(), blocking=False)
+            if not os.fstat(self._file.fileno()).st_nlink:
                 self._close()  # It was removed, and others now lock a new file of this name.
             elif self._is_held:
                 return
@@ -82,22 +83,22 @@ class _LockFile:
                 time.sleep(pause)
 
     def release(self) -> None:
-        if self._is_held and self._descriptor is not None:
+        if self._is_held and self._file is not None:
             self._is_held = False
-            unlock_descriptor(self._descriptor)
+            unlock_descriptor(self._file.fileno())
 
     def remove(self) -> None:
         """Only its holder may, or two processes could each hold a file of this name."""
-        if self._descriptor is not None:
+        if self._file is not None:
             with suppress(OSError):
                 self.take(give_up=0, pause=0)
                 os.unlink(self._path)
             self._close()
 
     def _close(self) -> None:
-        descriptor, self._descriptor, self._is_held = self._descriptor, None, False
-        if descriptor is not None:
-            os.close(descriptor)
+        file, self._file, self._is_held = self._file, None, False
+        if file is not None:
+            file.close()
 
     def _open(self) -> int:
         if sys.platform == "win32":
