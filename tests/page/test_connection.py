@@ -180,6 +180,7 @@ def test_two_tabs_of_one_browser_share_the_seat_and_raise_no_alarm(site, visit):
     ann.page = tabs[1]
     ann.go(f"table/{table.id}").sit("Ann")
     ann.page = tabs[0]
+    expect(ann.seat(1)).to_contain_text("Ann")  # Until then this tab counts three empty seats.
     ann.press("Fill the seats with bots")
     ann.press("Deal")
     for ann.page in tabs:

@@ -203,6 +203,7 @@ def test_someone_who_comes_back_finds_their_tables_games_and_standing_first(site
     ann = visit(f"table/{played.id}", **TOUCH).sit("Returning Ann")
     played.deal(ann)
     played.act("Rival", "fold")
+    ann.sees("The game is over.")  # Until then the page asks before it leaves the round.
     waiting = BettingTable(site.http, "Other", players=3)
     ann.go(f"table/{waiting.id}").sit("Returning Ann")
     for number in range(11):
