@@ -22,14 +22,23 @@ _SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 TICK_QUICK_PLAY = """
     if (location.protocol === "http:") localStorage.setItem("threecard/preferences/quick", "true")
 """
-# The half second for which the page distrusts a tap passes ten times as fast.
+# The half second for which the page distrusts a tap passes ten times as fast, except while
+# `tapTime` is set: then it stands still, and each tap is made at that time.
 _QUICK_TAPS = """(() => {
     const wait = setTimeout;
     const stamp = Object.getOwnPropertyDescriptor(Event.prototype, "timeStamp");
-    window.tapSpeed = 10;
-    window.setTimeout = (run, time) => wait(run, time === 500 ? time / tapSpeed : time);
+    window.tapTime = null;
+    window.setTimeout = (run, time) => {
+        if (time !== 500) return wait(run, time);
+        const timer = setInterval(() => {
+            if (tapTime !== null) return;
+            clearInterval(timer);
+            run();
+        }, time / 10);
+        return timer;
+    };
     Object.defineProperty(Event.prototype, "timeStamp", {
-        get() { return stamp.get.call(this) * tapSpeed; },
+        get() { return tapTime ?? stamp.get.call(this) * 10; },
     });
 })()"""
 # Each look at the clock finds it a second later. A task of our own runs only if the page lets it.
@@ -224,15 +233,20 @@ class Visitor:
             shares += self.page.evaluate("recover()")
 
     def tap_twice(self, locator, gap):
-        """Two taps on one spot, `gap` milliseconds apart, whatever comes to lie there."""
+        """Two taps on one spot, `gap` milliseconds apart, whatever comes to lie there.
+
+        The page measures just that gap, even if a busy machine takes longer between them.
+        """
         locator.click(trial=True)
-        self.page.evaluate("window.tapSpeed = 1")
         self.page.wait_for_timeout(500)  # No earlier tap makes a pair with the first.
         box = locator.bounding_box()
         spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.evaluate("tapTime = new Event('tap').timeStamp")
         self.page.touchscreen.tap(*spot)
         self.page.wait_for_timeout(gap)
+        self.page.evaluate("gap => tapTime += gap", gap)
         self.page.touchscreen.tap(*spot)
+        self.page.evaluate("tapTime = null")
 
     def is_accessible(self):
         results = Axe().run(self.page)
