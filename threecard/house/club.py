@@ -1,22 +1,11 @@
-"""A private house's members, the passes that let them in, and their standings.
+"""A private house's members: letting them in, their seats and their standings."""
 
-A pass is a secret that is stored only as its hash. Some travel in links:
-
-- `join`, `host` and `auditor` are the club's own, and last until the host changes them.
-- `member` is one member's way back in, and `device` adds one device and is then spent.
-
-The others are cookies: `browser`, `program`, and `waiting` until the host lets it in.
-"""
-
-import hmac
 import re
 import secrets
-from base64 import b32encode
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
-from textwrap import wrap
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -25,23 +14,20 @@ from threecard.cards.limits import clean_text
 from threecard.dates import When
 from threecard.errors import BadInput, Conflict, NotFound, ThreecardError
 from threecard.games.read_models import is_unnamed
-from threecard.house import clock
+from threecard.house import passes
 from threecard.house.finding import read_period
+from threecard.house.passes import Pass
 from threecard.store import members
 from threecard.store.database import Database
 from threecard.store.members import MemberRow as MemberRow
-from threecard.store.members import PassRow
 from threecard.store.transaction import Transaction
 from threecard.text import name_key, quoted, shows_something
 
 SIGNED_IN = ("browser", "program")
 OLD_LINK = "This link no longer works: it is mistyped, used up or replaced. Ask for a new one."
 
-_SHORT_LIVED, _LIFETIME = ("device", "waiting"), 15 * 60 * 1000
 _MOST_MEMBERS = 1000
-_MOST_OF_A_KIND = 20  # For each member. A new pass puts out the oldest.
 _MOST_WAITING = 5  # So that an impostor cannot ask until they get a member's own number.
-_AS_WRITTEN = str.maketrans("01l", "oii", "- ")  # Look-alikes and gaps, in a code that is typed.
 
 
 class NotAllowed(ThreecardError):
@@ -50,15 +36,6 @@ class NotAllowed(ThreecardError):
     def __init__(self, message: str, field: str) -> None:
         super().__init__(message)
         self.field = field
-
-
-class Pass(NamedTuple):
-    """`number` is short, for the host to tell the devices that are waiting apart."""
-
-    pass_id: str
-    kind: str
-    member: MemberRow | None
-    number: str
 
 
 class Member(Struct, frozen=True):
@@ -128,7 +105,7 @@ class Club:
 
     def passes(self, given: Sequence[str]) -> list[Pass | None]:
         with self._reading() as store:
-            return [_find(store, secret) for secret in given]
+            return [passes.find(store, secret) for secret in given]
 
     def club_link(self, kind: str, change: bool = False) -> str:
         """The secret of one of the club's links. Changing the host's also dismisses every host."""
@@ -137,12 +114,12 @@ class Club:
             if change and kind == "host":
                 _dismiss(store, key, [each for each in members.all_members(store) if each.is_host])
                 change = False
-            return _club_link(store, key, kind, change)
+            return passes.club_link(store, key, kind, change)
 
     def member_link(self, member_id: int, kind: str) -> str:
         """A new `device` or `member` secret, in place of the last."""
         with self._writing() as store:
-            return _issue(store, kind, _member(store, member_id).member_id, keep=0)
+            return passes.issue(store, kind, _member(store, member_id).member_id, keep=0)
 
     def enter(
         self, secret: str, present: MemberRow | None, name: str | None, returning: bool
@@ -152,7 +129,7 @@ class Club:
         It gives the browser's new cookie, or None if it needs none or must first give a name.
         """
         with self._writing() as store:
-            link = _find(store, secret)
+            link = passes.find(store, secret)
             if link is None or link.kind in (*SIGNED_IN, "waiting"):
                 raise NotAllowed(OLD_LINK, "link")
             if link.kind == "auditor":
@@ -167,17 +144,17 @@ class Club:
                 if member.is_removed:
                     raise Conflict(f"{quoted(member.name)} was removed. Ask the host for a link.")
                 if returning and link.kind == "join":
-                    if len(_waiting(store, member.member_id)) >= _MOST_WAITING:
+                    if len(passes.waiting(store, member.member_id)) >= _MOST_WAITING:
                         raise Conflict("Too many devices are waiting. Ask the host for a link.")
-                    return _issue(store, "waiting", member.member_id)
+                    return passes.issue(store, "waiting", member.member_id)
             if link.kind == "host":
                 members.change_member(store, member.member_id, is_host=1)
-            return None if member == present else _issue(store, "browser", member.member_id)
+            return None if member == present else passes.issue(store, "browser", member.member_id)
 
     def members(self) -> list[Member]:
         with self._reading() as store:
             everyone, browsers = members.all_members(store), members.passes(store, "browser")
-            waiting = _waiting(store)
+            waiting = passes.waiting(store)
         everyone.sort(key=lambda member: member.name.casefold())
         return [
             Member(
@@ -186,7 +163,7 @@ class Club:
                 host=bool(is_host),
                 removed=bool(is_removed),
                 devices=sum(row.member_id == member_id for row in browsers),
-                waiting=[_number(r) for r in waiting if r.member_id == member_id],
+                waiting=[passes.number(r) for r in waiting if r.member_id == member_id],
             )
             for member_id, name, is_host, is_removed in everyone
         ]
@@ -198,19 +175,18 @@ class Club:
     def admit(self, member_id: int, number: str) -> None:
         """Let in the device that is waiting under this number."""
         with self._writing() as store:
-            waiting = _waiting(store, member_id)
-            found = [row for row in waiting if _number(row) == number]
+            waiting = passes.waiting(store, member_id)
+            found = [row for row in waiting if passes.number(row) == number]
             if len(found) != 1:
                 raise NotFound(f"No device is waiting under {quoted(number)}. Let them ask again.")
-            members.delete_pass(store, found[0].pass_id)
-            _keep(store, found[0]._replace(kind="browser"), _MOST_OF_A_KIND - 1)
+            passes.admit(store, found[0])
 
     def reissue(self, member_id: int) -> str:
         """Sign out all of a member's devices, and give a `device` secret. It undoes a removal."""
         with self._writing() as store:
             members.sign_out(store, _member(store, member_id).member_id)
             members.change_member(store, member_id, is_removed=0)
-            return _issue(store, "device", member_id)
+            return passes.issue(store, "device", member_id)
 
     def remove(self, member_id: int) -> str:
         """Shut a member out, and give the new invitation, since they have seen the old one."""
@@ -220,7 +196,7 @@ class Club:
                 _dismiss(store, key, [member])
             members.sign_out(store, member_id)
             members.change_member(store, member_id, is_removed=1)
-            return _club_link(store, key, "join", change=True)
+            return passes.club_link(store, key, "join", change=True)
 
     def claim_seat(
         self, present: MemberRow | None, is_invited: bool, name: str, key: str | None
@@ -251,7 +227,7 @@ class Club:
         with self._writing() as store:
             member_id = (claim.member or _add_member(store, claim.name)).member_id
             members.add_seat(store, game_id, player, member_id, claim.key)
-            return _issue(store, "program", member_id) if sign_in else None
+            return passes.issue(store, "program", member_id) if sign_in else None
 
     def standings(
         self, since: When | None = None, until: When | None = None
@@ -264,80 +240,13 @@ class Club:
         return [MemberStanding(**row._asdict()) for row in totals]
 
 
-def _hash(secret: str) -> bytes:
-    return sha256(secret.lower().translate(_AS_WRITTEN).encode()).digest()
-
-
-def _written(random: bytes) -> str:
-    """About a hundred bits, in groups that a person can read out and type."""
-    return "-".join(wrap(b32encode(random).decode().lower()[:20], 4))
-
-
-def _is_current(row: PassRow) -> bool:
-    return row.kind not in _SHORT_LIVED or clock.now() < row.created_at + _LIFETIME
-
-
-def _number(row: PassRow) -> str:
-    return f"{int(row.pass_id, 16) % 10_000:04}"
-
-
-def _waiting(store: Transaction, member_id: int | None = None) -> list[PassRow]:
-    return list(filter(_is_current, members.passes(store, "waiting", member_id)))
-
-
-def _find(store: Transaction, secret: str) -> Pass | None:
-    digest = _hash(secret)
-    row = members.find_pass(store, digest[:8].hex())
-    if not (row and hmac.compare_digest(row.secret_hash, digest) and _is_current(row)):
-        return None
-    member = members.find_member(store, row.member_id) if row.member_id else None
-    if row.member_id and (member is None or member.is_removed):
-        return None
-    return Pass(row.pass_id, row.kind, member, _number(row))
-
-
-def _row(secret: str, kind: str, member_id: int, salt: bytes = b"") -> PassRow:
-    digest = _hash(secret)
-    return PassRow(digest[:8].hex(), digest, kind, member_id, salt, clock.now())
-
-
-def _keep(store: Transaction, row: PassRow, others: int) -> None:
-    for old in members.passes(store, row.kind, row.member_id)[others:]:
-        members.delete_pass(store, old.pass_id)
-    members.add_pass(store, row)
-
-
-def _issue(store: Transaction, kind: str, member_id: int, keep: int = _MOST_OF_A_KIND - 1) -> str:
-    is_a_link = kind in ("device", "member")
-    secret = _written(secrets.token_bytes(15)) if is_a_link else secrets.token_hex(32)
-    _keep(store, _row(secret, kind, member_id), keep)
-    return secret
-
-
-def _club_link(store: Transaction, key: bytes, kind: str, change: bool) -> str:
-    """It is derived from the signing key, so it can be shown again though only its hash is stored.
-
-    Under a new key it cannot, and then a new link is made and the old one goes on working.
-    """
-
-    def derived(salt: bytes) -> str:
-        return _written(hmac.digest(key, salt, "sha256"))
-
-    for row in () if change else members.passes(store, kind):
-        if hmac.compare_digest(_hash(derived(row.salt)), row.secret_hash):
-            return derived(row.salt)
-    salt = secrets.token_bytes(16)
-    _keep(store, _row(derived(salt), kind, 0, salt), 0 if change else _MOST_OF_A_KIND - 1)
-    return derived(salt)
-
-
 def _dismiss(store: Transaction, key: bytes, hosts: Sequence[MemberRow]) -> None:
     """A host has seen every link, and may have signed in as a member who was not them."""
     for host in hosts:
         members.sign_out(store, host.member_id)
         members.change_member(store, host.member_id, is_host=0)
     for kind in ("join", "host", "auditor"):
-        _club_link(store, key, kind, change=True)
+        passes.club_link(store, key, kind, change=True)
 
 
 def _member(store: Transaction, member_id: int) -> MemberRow:

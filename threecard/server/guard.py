@@ -16,7 +16,8 @@ from limits.strategies import FixedWindowRateLimiter
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from threecard.house.club import OLD_LINK, SIGNED_IN, MemberRow, Pass
+from threecard.house.club import OLD_LINK, SIGNED_IN, MemberRow
+from threecard.house.passes import Pass
 from threecard.server.gate import client_address
 from threecard.server.problems import Refusal, problem_response
 from threecard.server.settings import ServerSettings
